@@ -1,0 +1,1 @@
+"""hixdr turns Suricata, Wazuh and Zeek logs into a few explained incidents."""

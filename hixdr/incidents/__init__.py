@@ -1,0 +1,1 @@
+"""Findings in, ranked and explained incidents out."""

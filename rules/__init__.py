@@ -1,0 +1,1 @@
+"""The soft rules that ship with hixdr, as YAML files beside this one."""
