@@ -1,0 +1,76 @@
+"""Write files that hold log text.
+
+Only the owner can read them, and they appear whole or not at all: a failed run leaves yesterday's report as it was.
+Devices, pipes and the program's own standard streams are written to in place.
+"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from hixdr.errors import HixdrError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal into an error that names the place."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has had enough, as with `| head`: nothing is wrong with the place.
+    except OSError as error:
+        raise HixdrError(f"{path}: cannot be written ({error.strerror or error}). Choose another place.") from error
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[BinaryIO]:
+    """Errors of the block pass unchanged, as they may be about an input. Wrap its writes in `writing`."""
+    with ExitStack() as stack:
+        with writing(path):
+            file = stack.enter_context(_opened(path))
+        try:
+            yield file
+        except BaseException:
+            # Closing after a failed write fails again, and must not hide the first error.
+            with writing(path):
+                stack.__exit__(*sys.exc_info())
+            raise
+        with writing(path):
+            stack.close()
+
+
+def write_private(path: Path, text: str) -> None:
+    with writing(path), _opened(path) as file:
+        file.write(text.encode())
+
+
+def is_stream(path: Path) -> bool:
+    """Whether the path is something to write into, rather than a file to replace."""
+    return path.exists() and (not path.is_file() or _standard_descriptor(path) is not None)
+
+
+def _standard_descriptor(path: Path) -> int | None:
+    return next((number for number in (1, 2) if os.path.samestat(path.stat(), os.fstat(number))), None)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    if is_stream(path):
+        # Opening /dev/stdout afresh would overwrite what was already printed to a redirected file.
+        descriptor = _standard_descriptor(path)
+        sys.stdout.flush()
+        with os.fdopen(os.dup(descriptor), "wb") if descriptor else path.open("wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    descriptor, draft = tempfile.mkstemp(prefix=".hixdr-", dir=target.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        Path(draft).replace(target)
+    finally:
+        Path(draft).unlink(missing_ok=True)
