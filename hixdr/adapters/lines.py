@@ -1,0 +1,29 @@
+"""Frames of numbered lines: an origin and the text."""
+
+import polars as pl
+
+from hixdr.adapters.parsed import ORIGIN
+
+LINE = "line"
+LONGEST_LINE = 16 << 20  # bytes; Suricata writes up to 10 MiB
+# Stands in for a line that was too long to keep. Real NULs never reach an adapter.
+OVERLONG = "\0"
+
+
+def numbered(text: bytes, origins: pl.Series) -> pl.DataFrame:
+    return pl.read_lines(text, name=LINE).with_columns(origins.alias(ORIGIN))
+
+
+def joined(lines: pl.DataFrame) -> bytes:
+    text: bytes = lines[LINE].str.join("\n").cast(pl.Binary).item()
+    return text
+
+
+def take(lines: pl.DataFrame, pattern: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The lines that match, and the rest."""
+    if lines.is_empty():
+        return lines, lines
+    matches = lines[LINE].str.contains(pattern)
+    if matches.all():
+        return lines, lines.clear()
+    return (lines.filter(matches), lines.filter(~matches)) if matches.any() else (lines.clear(), lines)

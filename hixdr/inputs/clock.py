@@ -1,0 +1,96 @@
+"""Give each event the time at which its log wrote it, and find the logs that are in no order.
+
+Events in the order of their records in, the same with `hixdr.seen` out. A log's clock is the running maximum of its
+records' end times. One wild date would stop that clock for good, so a record moves it only if the next few agree.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from hixdr import schema
+from hixdr.adapters.parsed import ORIGIN, stack
+
+SEEN = "hixdr.seen"
+WITNESSES = 8  # records asked to confirm a jump
+
+_MINUTE = 60 * 10**6
+_USUAL_DELAY = 15 * _MINUTE  # sensors write an idle connection up to ten minutes after its end
+_FAR = 60 * _MINUTE
+_FAR_SHARE = 0.05
+_UNSET = -1
+
+_Times = npt.NDArray[np.int64]
+
+
+@dataclass
+class _LogClock:
+    now: int = _UNSET
+    records: int = 0
+    late: int = 0
+    far: int = 0
+    steps_back: int = 0
+    steps_ahead: int = 0
+
+    def advance(self, ends: _Times, count: int) -> _Times:
+        """The clock at the first `count` of these records. The rest are only witnesses."""
+        own = ends[:count]
+        against = np.zeros(count, np.int8)
+        earliest_agreeing = own - _USUAL_DELAY
+        for distance in range(1, min(WITNESSES + 1, len(ends))):
+            later = ends[distance : distance + count]
+            against[: len(later)] += later < earliest_agreeing[: len(later)]
+        asked = np.minimum(WITNESSES, len(ends) - 1 - np.arange(count))
+        seen = np.maximum.accumulate(np.where(2 * against > asked, self.now, np.maximum(own, self.now)))
+        self.now = int(seen[-1])
+        # A wild first record finds no clock yet, and takes the time of those after it.
+        if seen[0] == _UNSET:
+            unset = np.count_nonzero(seen == _UNSET)
+            padded = np.pad(ends[: unset + WITNESSES], (0, WITNESSES), mode="edge")
+            seen[:unset] = np.lib.stride_tricks.sliding_window_view(padded, WITNESSES + 1)[:unset].min(axis=1)
+
+        astray, steps = np.abs(seen - own), np.diff(ends[: count + 1])
+        self.records += count
+        self.late += int(np.count_nonzero(astray > _USUAL_DELAY))
+        self.far += int(np.count_nonzero(astray > _FAR))
+        self.steps_back += int(np.count_nonzero(steps < 0))
+        self.steps_ahead += int(np.count_nonzero(steps > 0))
+        return seen
+
+    @property
+    def unordered(self) -> bool:
+        scattered = self.far > max(1, _FAR_SHARE * self.records) or 2 * self.late > self.records
+        newest_first = self.steps_back > 4 * self.steps_ahead
+        return scattered or newest_first
+
+
+class Clocks:
+    """The clocks of logs that are read one after the other."""
+
+    def __init__(self) -> None:
+        self._logs: dict[int, _LogClock] = {}
+        self._waiting = pl.DataFrame()
+
+    def stamp(self, events: pl.DataFrame, last: bool) -> pl.DataFrame:
+        """Unless these are the last events, a few are held back until their witnesses have come."""
+        events = stack([self._waiting, events])
+        if events.is_empty():
+            return events
+        logs = events[ORIGIN].to_numpy() >> schema.POSITION_BITS
+        ends = events["event.end"].to_physical().to_numpy()
+        starts = [0, *(np.flatnonzero(np.diff(logs)) + 1).tolist()]
+        ready = len(ends) if last else max(starts[-1], len(ends) - WITNESSES)
+        seen = np.empty(ready, np.int64)
+        for start, stop in zip(starts, [*starts[1:], len(ends)], strict=True):
+            if count := min(stop, ready) - start:
+                clock = self._logs.setdefault(int(logs[start]), _LogClock())
+                seen[start : start + count] = clock.advance(ends[start:stop], count)
+        # A slice would keep the whole frame in memory for as long as the next one.
+        self._waiting = pl.DataFrame(events[ready:].to_dict(as_series=False), events.schema)
+        return events[:ready].with_columns(pl.Series(SEEN, seen).cast(schema.TIME))
+
+    def unordered(self) -> list[int]:
+        """The logs whose records are better placed by their own end times."""
+        return [log for log, clock in self._logs.items() if clock.unordered]

@@ -1,0 +1,101 @@
+"""Take the records out of JSON that is not one record to a line.
+
+An array, pretty-printed objects or an indexer's search response in, a line per record out. Records are found by
+matching their braces and are not parsed, so a document of any size streams, and a broken record costs only itself.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from hixdr.adapters.lines import LONGEST_LINE, OVERLONG
+
+DEEPEST_NESTING = 64
+
+_RESPONSE = rb'\{[^\[]{0,8192}?"hits"\s*:\s*\['
+_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n|" + _RESPONSE + rb")")
+_RESPONSE_START = re.compile(rb'(?=\{\s*"(?:took|_scroll_id|pit_id|timed_out|_shards|hits)")' + _RESPONSE)
+_OPENING = re.compile(rb"[{\]]")
+_LOOK_AHEAD = 1 << 14
+
+
+def is_document(head: bytes) -> bool:
+    return _DOCUMENT.match(head) is not None
+
+
+@cache
+def _balanced_object() -> re.Pattern[bytes]:
+    flat = rb'[^{}"]++|"(?:[^"\\\n]++|\\.)*+"'
+    pattern = rb"\{(?:" + flat + rb")*+\}"
+    for _ in range(DEEPEST_NESTING - 1):
+        pattern = rb"\{(?:" + flat + rb"|" + pattern + rb")*+\}"
+    return re.compile(pattern)
+
+
+class _Window:
+    """The part of the content that is being looked at."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._ended = False
+        self.text = b""
+        self.at = 0
+
+    def reach(self, length: int) -> None:
+        """Have that many bytes ahead, or all that are left."""
+        if self._ended or len(self.text) - self.at >= length:
+            return
+        behind = min(self.at, _LOOK_AHEAD)  # to see how the record at hand is indented
+        parts = [self.text[self.at - behind :]]
+        missing = 2 * length + behind - len(parts[0])
+        while missing > 0 and not self._ended:
+            piece = next(self._pieces, None)
+            self._ended = piece is None
+            parts.append(piece or b"")
+            missing -= len(parts[-1])
+        self.text, self.at = b"".join(parts), behind
+
+    def seek(self, pattern: re.Pattern[bytes]) -> bool:
+        """Move to the pattern's next match, or to the end."""
+        while not (found := pattern.search(self.text, self.at)):
+            if self._ended:
+                self.at = len(self.text)
+                return False
+            self.at = max(self.at, len(self.text) - _LOOK_AHEAD)
+            self.reach(2 * _LOOK_AHEAD)
+        self.at = found.start()
+        self.reach(_LOOK_AHEAD)
+        return True
+
+
+def lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    window = _Window(pieces)
+    in_response = False
+    while window.seek(_OPENING):
+        if window.text.startswith(b"]", window.at):
+            window.at += 1
+            if in_response:
+                window.seek(_RESPONSE_START)  # past any aggregations, to the next page of a scroll
+        elif response := _RESPONSE_START.match(window.text, window.at):
+            window.at, in_response = response.end(), True
+        else:
+            record = _take_record(window)
+            yield (OVERLONG.encode() if len(record) > LONGEST_LINE else record.translate(None, b"\r\n")) + b"\n"
+
+
+def _take_record(window: _Window) -> bytes:
+    found = _balanced_object().match(window.text, window.at)
+    if found is None:
+        window.reach(LONGEST_LINE + 1)
+        found = _balanced_object().match(window.text, window.at)
+    start = window.at
+    if found:
+        window.at = found.end()
+        return found[0]
+    # The next record begins with the same indent as this one, or else after a comma.
+    before = window.text[max(0, start - 80) : start].rpartition(b"\n")[2]
+    following = re.compile(rb",\s*\{" if before.strip() else rb"\n" + before + rb"\{")
+    end = following.search(window.text, start)
+    broken = window.text[start : end.start() if end else None]
+    window.seek(following)
+    return broken
