@@ -11,6 +11,7 @@ from types import TracebackType
 from typing import Self
 
 import polars as pl
+from polars.exceptions import ComputeError
 
 from hixdr.adapters.tally import Tally
 from hixdr.errors import HixdrError
@@ -63,13 +64,13 @@ class EventWriter:
         if error is not None:
             self._stack.__exit__(kind, error, traceback)
             return
-        with self._stack, writing(self._path):
+        with self._stack, writing(self._path, ComputeError):
             if self._parquet:
                 pl.scan_parquet(self._parts, glob=False).sink_parquet(self._file, row_group_size=_ROWS_AT_ONCE)
 
     def write(self, events: pl.DataFrame) -> None:
         rows = self._located(events)
-        with writing(self._path):
+        with writing(self._path, ComputeError):
             if self._parquet:
                 self._parts.append(self._folder / f"{len(self._parts)}.parquet")
                 rows.write_parquet(self._parts[-1], compression="lz4", statistics=False, row_group_size=_ROWS_AT_ONCE)

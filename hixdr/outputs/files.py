@@ -16,14 +16,15 @@ from hixdr.errors import HixdrError
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turn the system's refusal into an error that names the place."""
+def writing(path: Path, disguise: type[Exception] = OSError) -> Iterator[None]:
+    """Turn the system's refusal, which a library may report as a `disguise`, into an error naming the place."""
     try:
         yield
     except BrokenPipeError:
         raise  # The reader has had enough, as with `| head`: nothing is wrong with the place.
-    except OSError as error:
-        raise HixdrError(f"{path}: cannot be written ({error.strerror or error}). Choose another place.") from error
+    except (OSError, disguise) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise HixdrError(f"{path}: cannot be written ({cause}). Check the folder and its free space.") from error
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def private_file(path: Path) -> Iterator[BinaryIO]:
         try:
             yield file
         except BaseException:
-            # Closing after a failed write fails again, and must not hide the first error.
+            # After a failed write, closing fails too, and needs the same wording.
             with writing(path):
                 stack.__exit__(*sys.exc_info())
             raise

@@ -27,7 +27,7 @@ NAMES_SHOWN = 10
 _WIDEST = 120  # Prose is hard to follow on longer lines.
 _LABEL = 8
 _INDENT = 10
-_HOST_COLUMN = 32
+_OTHER_COLUMNS = 48  # Severity, id and a period within one day.
 
 _PLAIN = Style()
 _BOLD = Style(bold=True)
@@ -115,7 +115,7 @@ def _add_notes(page: _Page, result: ScanResult) -> None:
 
 def _add_incidents(page: _Page, incidents: list[Incident]) -> None:
     hosts = [visible(named(incident.host, incident.host_name)) for incident in incidents]
-    host_width = min(max(len("HOST"), *map(len, hosts)), _HOST_COLUMN)
+    host_width = min(max(len("HOST"), *map(len, hosts)), max(page.width - _OTHER_COLUMNS, 15))
     page.line()
     page.line((f"{'SEVERITY':{_INDENT}}{'ID':8}  {'HOST':{host_width}}  WHEN (UTC)", _DIM))
     for incident, host in zip(incidents, hosts, strict=True):
@@ -135,10 +135,10 @@ def _add_incidents(page: _Page, incidents: list[Incident]) -> None:
 
 def _add_details(page: _Page, incident: Incident) -> None:
     reasons = [f"{reason.shap:+.1f} {reason.text}" for reason in incident.attributions[:REASONS_SHOWN]]
-    others = [host for host in incident.hosts if host != incident.host]
     page.paragraphs([incident.summary], indent=_INDENT)
     page.paragraphs(_other_findings(incident), "Also", _INDENT, hang=6)
-    page.paragraphs([listed(others, NAMES_SHOWN)], "Reach", _INDENT)
+    if len(incident.hosts) > 1:
+        page.paragraphs([listed(incident.hosts, NAMES_SHOWN)], "Hosts", _INDENT)
     page.paragraphs(reasons, "Why", _INDENT, hang=5)
     page.paragraphs([listed(incident.techniques, NAMES_SHOWN)], "ATT&CK", _INDENT)
     page.paragraphs([f"would {proposal(incident.action)}"], "Action", _INDENT)

@@ -44,6 +44,11 @@ def proposal(action: Action) -> str:
     return f"{spoken(action.name)} {action.target or ''}".strip()
 
 
+def score(probability: float) -> str:
+    """Never rounded up to certainty."""
+    return "over 0.99" if probability > 0.99 else f"{probability:.2f}"
+
+
 def moment(time: datetime, since: datetime | None = None) -> str:
     """To the minute in UTC, without the date if it is that of `since`."""
     time = time.astimezone(UTC)
