@@ -1,0 +1,3 @@
+from hixdr.cli import main
+
+main()

@@ -1,0 +1,103 @@
+"""The settings file. Flags override it."""
+
+import ipaddress
+import re
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+
+from hixdr import yaml_file
+from hixdr.yaml_file import Strict
+
+IPNetwork = ipaddress.IPv4Network | ipaddress.IPv6Network
+Item = TypeVar("Item")
+
+
+def parse_network(text: object) -> IPNetwork:
+    try:
+        network = ipaddress.ip_network(str(text).strip(), strict=False)
+    except ValueError:
+        raise ValueError(
+            f'"{text}" is not an address or a network. Write it as "10.0.0.5", "10.0.0.0/8" or "2001:db8::/32"'
+        ) from None
+    if isinstance(network, ipaddress.IPv6Network) and (mapped := network.network_address.ipv4_mapped):
+        return ipaddress.IPv4Network((mapped, network.prefixlen - 96))
+    return network
+
+
+def _address(text: object) -> str:
+    network = parse_network(text)
+    if network.num_addresses > 1:
+        raise ValueError(f'"{text}" is a network, and a machine has single addresses')
+    return str(network.network_address)
+
+
+def _domain(text: str) -> str:
+    name = text.strip().lower().removeprefix("*.").strip(".")
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
+        raise ValueError(f'"{text}" is not a domain. Write it as "example.com", which covers its subdomains')
+    return name.encode("idna").decode()
+
+
+def _expiry(text: object) -> datetime:
+    """A bare date lasts through that day. A time with no zone is UTC."""
+    spelled = str(text).strip()
+    try:
+        if len(spelled) <= len("2026-01-31"):
+            return datetime.combine(date.fromisoformat(spelled), time.max, UTC)
+        moment = datetime.fromisoformat(spelled)
+    except ValueError:
+        raise ValueError(f'"{text}" is not a date. Write it as 2026-01-31 or 2026-01-31T18:00:00Z') from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Network = Annotated[IPNetwork, PlainValidator(parse_network)]
+OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
+Lower = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
+
+
+class Allowance(Strict):
+    """Behaviour that the user calls harmless. Every field that is given must match."""
+
+    address: Network | None = None
+    network: Network | None = None
+    domain: Annotated[str, AfterValidator(_domain)] | None = None
+    rule: Annotated[str, Field(min_length=1)] | None = None
+    kind: Annotated[str, Lower, Field(min_length=1)] | None = None
+    hosts: OneOrMore[Network] = ()
+    until: Annotated[datetime, PlainValidator(_expiry)] | None = None
+    reason: str = ""
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.address or self.network or self.domain or self.rule or self.kind):
+            raise ValueError("an entry needs one of address, network, domain, rule or kind")
+        if self.address and self.network:
+            raise ValueError("give address or network, not both. To narrow an entry to some machines, use hosts")
+        return self
+
+
+class Machine(Strict):
+    name: Annotated[str, Field(min_length=1)]
+    addresses: OneOrMore[Annotated[str, PlainValidator(_address)]]
+
+
+class Settings(Strict):
+    home_nets: OneOrMore[Network] = ()
+    allow: tuple[Allowance, ...] = ()
+    inventory: tuple[Machine, ...] = ()
+    soft_rules: OneOrMore[Path] = ()
+    min_severity: Annotated[Literal["low", "medium", "high", "critical"], Lower] = "medium"
+    max_state_rows: Annotated[int, Field(ge=100)] = 1_000_000
+
+
+def load_settings(path: Path) -> Settings:
+    settings = yaml_file.load(path, Settings)
+    folders = tuple(path.parent / folder.expanduser() for folder in settings.soft_rules)
+    return settings.model_copy(update={"soft_rules": folders})

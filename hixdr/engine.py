@@ -1,0 +1,120 @@
+"""The engine: one pure step from events to findings.
+
+A step does no I/O and reads no clock. It holds back the events of the open window and judges all that closed, each
+window by what came before it alone, so the way the input is cut into batches changes nothing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from hixdr.detect.findings import extend_findings
+from hixdr.detect.fusion import judge
+from hixdr.detect.monitor import watch
+from hixdr.detect.soft_rule import SoftRule
+from hixdr.features.clock import MAX_WINDOW_RECORDS, MICROS, QUARTER, QUARTER_MICROS
+from hixdr.features.event import EventFeatures
+from hixdr.features.measure import Site, measure
+from hixdr.features.memory import Array, Memory, changes
+from hixdr.schema import EVENT
+
+STATE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class State:
+    format: int = STATE_FORMAT
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    # The open window, and its events so far.
+    window: int = 0
+    pending: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT))
+    # Records that came after their window had closed, and joined the open one.
+    late: int = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    site: Site
+    rules: Mapping[str, SoftRule]
+    score_events: Callable[[EventFeatures], Array]
+    max_state_rows: int
+    # Every log has passed this time, so the windows before it close even if no later event has come.
+    complete_until: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What came of a run of closed windows."""
+
+    # Those that opened or changed, whole. None if there are none.
+    findings: pl.DataFrame | None
+    # With `hixdr.score`.
+    events: pl.DataFrame
+    # The ids of the assets that were active.
+    hosts: pl.Series
+
+
+def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
+    """`events` are in the order of `hixdr.seen`."""
+    quarters = events["hixdr.seen"].to_physical().to_numpy() // QUARTER_MICROS
+    on_clock = np.maximum(np.maximum.accumulate(quarters), state.window // QUARTER)
+    windows = _number_windows(np.append(np.full(len(state.pending), state.window // QUARTER), on_clock), state.window)
+    waiting = pl.concat([state.pending, events]) if len(state.pending) else events
+
+    open_window = int(windows[-1]) if len(windows) else state.window
+    if context.complete_until:
+        open_window = max(open_window, int(context.complete_until.timestamp() * MICROS) // QUARTER_MICROS * QUARTER)
+    closed = int(np.searchsorted(windows, open_window))
+    tables, judged = _judge(state.tables, waiting.head(closed).with_columns(window=windows[:closed]), context)
+    late = state.late + int((on_clock > quarters).sum())
+    return replace(state, tables=tables, window=open_window, pending=waiting.slice(closed), late=late), judged
+
+
+def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged]:
+    """Run the engine over logs that have an end."""
+    state = State()
+    for events in batches:
+        state, judged = step(state, events, context)
+        yield from judged
+    if len(state.pending):
+        after = state.pending.select(pl.col("hixdr.seen").max().dt.offset_by("15m")).item()
+        yield from step(state, state.pending.clear(), replace(context, complete_until=after))[1]
+
+
+def _number_windows(quarters: Array, open_window: int) -> Array:
+    place = np.arange(len(quarters))
+    slices = (place - np.maximum.accumulate(place * changes(quarters))) // MAX_WINDOW_RECORDS
+    slices += (quarters == open_window // QUARTER) * (open_window % QUARTER)
+    return np.asarray(quarters * QUARTER + np.minimum(slices, QUARTER - 1))
+
+
+def _judge(
+    tables: Mapping[str, pl.DataFrame], events: pl.DataFrame, context: Context
+) -> tuple[Mapping[str, pl.DataFrame], list[Judged]]:
+    if events.is_empty():
+        return tables, []
+    memory = Memory(tables)
+    measured = measure(memory, events, context.site)
+    scores = context.score_events(measured.events)
+    hosts = watch(memory, measured.hosts)
+    results = judge(measured, hosts, scores, context.rules)
+    if results is not None:
+        results = context.site.allowlist.spare(results)
+    findings = extend_findings(memory, results) if results is not None and len(results) else None
+
+    windows = events["window"].to_numpy()
+    if memory.exceeds(context.max_state_rows) and windows[0] < windows[-1]:
+        # Rows must be evicted after the very window that overfills a table, so find it by halves.
+        del memory, measured
+        starts = np.flatnonzero(changes(windows))
+        middle = int(starts[len(starts) // 2])
+        tables, earlier = _judge(tables, events.head(middle), context)
+        tables, later = _judge(tables, events.slice(middle), context)
+        return tables, earlier + later
+
+    scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
+    judged = Judged(findings, scored, hosts.rows["about"].unique())
+    return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]

@@ -1,0 +1,96 @@
+"""The user's allowlist.
+
+An entry about traffic removes its contacts before anything is counted, so it holds for every detector. An entry
+about one kind of finding, or one soft rule, removes that rule's results.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import polars as pl
+
+from hixdr.config import Allowance, IPNetwork
+from hixdr.features.addresses import Addresses
+from hixdr.features.clock import MICROS
+from hixdr.features.contacts import Batch
+from hixdr.features.directory import Directory
+
+_ADDRESS = r"^(\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f:.]+)$"
+
+
+@dataclass
+class _Test:
+    """Entries that differ only in their network, or only in their domain, and so are tested at once."""
+
+    rule: str | None
+    kind: str | None
+    hosts: tuple[IPNetwork, ...]
+    until: datetime | None
+    networks: list[IPNetwork] = field(default_factory=list)
+    domains: list[str] = field(default_factory=list)
+
+
+class Allowlist:
+    def __init__(self, entries: Sequence[Allowance], soft_rules: Collection[str]) -> None:
+        tests: dict[object, _Test] = {}
+        for entry in entries:
+            network = entry.address or entry.network
+            shared = (entry.rule, entry.kind, entry.hosts, entry.until)
+            apart = entry if network and entry.domain else (shared, bool(network), bool(entry.domain))
+            test = tests.setdefault(apart, _Test(*shared))
+            test.networks += [network] if network else []
+            test.domains += [entry.domain] if entry.domain else []
+        self._on_results = [test for test in tests.values() if test.kind or test.rule in soft_rules]
+        self._on_traffic = [test for test in tests.values() if not (test.kind or test.rule in soft_rules)]
+
+    def screen(self, batch: Batch, directory: Directory) -> Batch:
+        if not self._on_traffic:
+            return batch
+        rows = batch.detailed(
+            batch.labelled(batch.contacts),
+            asked="dns.question.name",
+            visited="destination.domain",
+            proxied="hixdr.proxied",
+            sensor_rule="rule.id",
+        )
+        # Allowing a resolver or proxy must not hide what its clients ask of it.
+        passes_on = pl.col("outbound") & ((pl.col("kind") == "dns") | pl.col("proxied").fill_null(False))
+        called = pl.when("outbound").then(pl.lit(directory.peer_domains(rows)))
+        rows = rows.with_columns(
+            peer_address=pl.when(~passes_on).then("peer_address"),
+            domain=pl.coalesce("asked", pl.when("outbound").then("visited"), called),
+            rule=pl.lit(None, pl.String),
+        )
+        return batch.without(_matched(rows, self._on_traffic))
+
+    def spare(self, results: pl.DataFrame) -> pl.DataFrame:
+        """The rule results that no entry covers."""
+        if not self._on_results:
+            return results
+        return results.filter(~_matched(results.with_columns(at="end"), self._on_results))
+
+
+def _matched(rows: pl.DataFrame, tests: Sequence[_Test]) -> pl.Series:
+    hosts = rows["host_address"].drop_nulls().unique()
+    addresses = Addresses(hosts.filter(hosts.str.contains(_ADDRESS)), rows["peer_address"])
+
+    def touches(networks: Sequence[IPNetwork]) -> pl.Expr:
+        inside = addresses.texts.filter(addresses.within(networks)).implode()
+        return pl.col("host_address").is_in(inside) | pl.col("peer_address").is_in(inside).fill_null(False)
+
+    matches = []
+    for test in tests:
+        conditions = [touches(networks) for networks in (test.networks, test.hosts) if networks]
+        if test.domains:
+            # The marks at both ends make a substring search match whole labels at the end of the name.
+            marked = "." + pl.col("domain").str.replace_all("/", "", literal=True) + "/"
+            conditions.append(marked.str.contains_any([f".{domain}/" for domain in test.domains]))
+        if test.rule:
+            conditions.append(pl.col("rule").eq_missing(test.rule) | pl.col("sensor_rule").eq_missing(test.rule))
+        if test.kind:
+            conditions.append(pl.col("kind") == test.kind)
+        if test.until:
+            conditions.append(pl.col("at") <= int(test.until.timestamp() * MICROS))
+        matches.append(pl.all_horizontal(conditions).fill_null(False))
+    return rows.select(pl.any_horizontal(matches)).to_series()

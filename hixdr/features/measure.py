@@ -1,0 +1,66 @@
+"""All the features of a batch: summaries per host, then the merge across the site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from hixdr.config import IPNetwork, Machine
+from hixdr.features.alerts import alert_contacts, measure_alerts
+from hixdr.features.allowlist import Allowlist
+from hixdr.features.baseline import Baseline
+from hixdr.features.contacts import Batch, make_batch
+from hixdr.features.directory import Directory
+from hixdr.features.event import EventFeatures, measure_events
+from hixdr.features.hosts import measure_hosts
+from hixdr.features.logins import login_attempts, measure_logins
+from hixdr.features.lookups import measure_lookups
+from hixdr.features.memory import Memory
+from hixdr.features.pairs import measure_pairs
+from hixdr.features.reach import measure_reach
+from hixdr.features.remote_control import measure_remote_control
+from hixdr.features.subjects import Subject
+from hixdr.features.timing import measure_calls
+from hixdr.features.web import measure_web
+
+
+@dataclass(frozen=True)
+class Site:
+    """What the user has said about the site."""
+
+    home_nets: Sequence[IPNetwork]
+    inventory: Sequence[Machine]
+    allowlist: Allowlist
+
+
+@dataclass(frozen=True)
+class Measurements:
+    batch: Batch
+    events: EventFeatures
+    hosts: Subject
+    subjects: list[Subject]
+    baseline: Baseline
+    directory: Directory
+
+
+def measure(memory: Memory, events: pl.DataFrame, site: Site) -> Measurements:
+    """`events` are whole windows, in order, with a `window` column."""
+    batch = make_batch(memory, events, site.home_nets, site.inventory)
+    directory = Directory(memory, batch, site.inventory)
+    batch = site.allowlist.screen(batch, directory)
+
+    pairs, logins, alerts = measure_pairs(memory, batch), login_attempts(batch), alert_contacts(batch)
+    subjects = [
+        *pairs.subjects,
+        *measure_calls(memory, batch, pairs),
+        *measure_reach(memory, pairs),
+        *measure_lookups(memory, batch),
+        *measure_logins(memory, logins),
+        *measure_web(memory, batch),
+        *measure_remote_control(memory, batch),
+        *measure_alerts(memory, batch, alerts),
+    ]
+    hosts = measure_hosts(batch, pairs, logins, alerts)
+
+    baseline = Baseline(memory, pairs, alerts)
+    return Measurements(batch, measure_events(batch, pairs, baseline), hosts, subjects, baseline, directory)

@@ -1,0 +1,82 @@
+"""The engine's tables while one step works on them.
+
+Every table has a `key` and an `expires` column: the last window in which a row still matters. Readers must give the
+same answer whether or not expired rows are still there, which is what makes the batch size irrelevant.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Memory:
+    def __init__(self, tables: Mapping[str, pl.DataFrame]) -> None:
+        self.tables = dict(tables)
+
+    def with_earlier(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
+        """The stored rows, followed by these."""
+        return pl.concat([self.tables[name], rows], rechunk=True) if name in self.tables else rows
+
+    def exceeds(self, cap: int) -> bool:
+        return any(len(table) > cap for table in self.tables.values())
+
+    def trimmed(self, window: int, cap: int) -> dict[str, pl.DataFrame]:
+        """The tables after `window`. One over the cap loses a quarter: the least active rows, then the oldest."""
+        tables = {}
+        for name, table in self.tables.items():
+            table = table.filter(pl.col("expires") > window)
+            if len(table) > cap:
+                order = [column for column in ("active_windows", "expires", "key") if column in table.columns]
+                table = table.select(pl.all().gather(pl.arg_sort_by(order).tail(cap * 3 // 4).sort()))
+            tables[name] = table
+        return tables
+
+
+def changes(values: Array) -> Array:
+    """True for the first value and wherever a value differs from the one before."""
+    changed = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changed[1:])
+    return changed
+
+
+class Index:
+    """Binary search over rows that are sorted by key and window."""
+
+    _WINDOW_BITS = 38
+    # Looking back from 1970 gives negative windows.
+    _OFFSET = 1 << 30
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        self._keys = rows["key"].to_numpy()
+        self._ranks = np.cumsum(changes(self._keys)) << self._WINDOW_BITS
+        self._places = self._ranks + rows["window"].to_numpy() + self._OFFSET
+
+    def before(self, keys: Array, windows: Array) -> Array:
+        """How many rows sort before each key and window."""
+        first = np.searchsorted(self._keys, keys)
+        if not len(self._keys):
+            return first
+        nearest = np.minimum(first, len(self._keys) - 1)
+        within = np.searchsorted(self._places, self._ranks[nearest] + windows + self._OFFSET)
+        return np.where(self._keys[nearest] == keys, within, first)
+
+
+class Timeline:
+    """The latest value of each key, as it stood in any window of the batch."""
+
+    def __init__(self, memory: Memory, name: str, rows: pl.DataFrame, keep: int) -> None:
+        latest = rows.select("key", "window", "value", expires=pl.col("window") + keep)
+        latest = latest.unique(["key", "window"], keep="last")
+        self._rows = memory.with_earlier(name, latest).sort("key", "window")
+        self._index = Index(self._rows)
+        memory.tables[name] = self._rows.filter(pl.col("key").ne_missing(pl.col("key").shift(-1)))
+
+    def at(self, keys: pl.Series, windows: pl.Series) -> pl.Series:
+        place = pl.Series(self._index.before(keys.to_numpy(), windows.to_numpy() + 1) - 1)
+        found = self._rows.select(pl.all().gather(place.set(place < 0, None)))
+        return found.select(pl.when(pl.col("key") == keys, pl.col("expires") >= windows).then("value")).to_series()

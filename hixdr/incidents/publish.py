@@ -1,0 +1,138 @@
+"""Make the incident documents: ranked, worded and explained."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+from typing import Any
+
+import polars as pl
+
+from hixdr.detect.severity import SEVERITIES, score_of, severity_of
+from hixdr.detect.shapley import shapley_values
+from hixdr.detect.soft_rule import BASE, SoftRule
+from hixdr.features.catalogue import MODELS, features_of
+from hixdr.incidents.correlate import INTERNET, correlate
+from hixdr.incidents.model import Action, Attribution, Finding, Incident
+from hixdr.incidents.wording import counted, fill, summarise
+
+Row = dict[str, Any]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def publish(findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str) -> tuple[list[Incident], int]:
+    """The incidents from that severity up, strongest first, and how many lie below it."""
+    findings = correlate(findings).with_columns(total=pl.col("adds").sum().over("incident").round(6))
+    shown = findings.filter(pl.col("total") >= SEVERITIES[min_severity])
+    stories: dict[int, list[Row]] = defaultdict(list)
+    for row in shown.iter_rows(named=True):
+        stories[row["incident"]].append(row | {"values": json.loads(row["values"])})
+
+    leads: dict[str, list[Row]] = defaultdict(list)
+    for story in stories.values():
+        leads[story[0]["rule"]].append(story[0])
+    for rule, rows in leads.items():
+        for row, shares in zip(rows, shapley_values(rules[rule], [row["values"] for row in rows]), strict=True):
+            row["shares"] = shares
+
+    incidents = [_incident(story, rules) for story in stories.values()]
+    incidents.sort(key=lambda incident: (-incident.log_odds, incident.start, incident.id))
+    return incidents, findings["incident"].n_unique() - len(incidents)
+
+
+def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
+    findings = tuple(_finding(row, rules[row["rule"]]) for row in story)
+    lead, log_odds = findings[0], story[0]["total"]
+    first = min(zip(story, findings, strict=True), key=lambda pair: (pair[0]["opened"], pair[1].start, pair[1].id))[1]
+    inside = (row["peer_address"] for row in story if row["peer_inside"])
+    hosts = _distinct([*(finding.host for finding in findings), *inside])
+    return Incident(
+        id=first.id,
+        start=min(finding.start for finding in findings),
+        end=max(finding.end for finding in findings),
+        severity=severity_of(log_odds),
+        score=score_of(log_odds),
+        log_odds=log_odds,
+        base_log_odds=BASE,
+        host=lead.host,
+        host_name=lead.host_name,
+        hosts=hosts,
+        peers=_distinct(finding.peer for finding in findings),
+        domains=_distinct(finding.domain for finding in findings),
+        summary=_summary(story[0]["folded"], findings),
+        techniques=_distinct(technique for finding in findings for technique in finding.techniques),
+        findings=findings,
+        attributions=_attributions(story, findings, rules[lead.rule]),
+        action=_action(story[0], rules[lead.rule]),
+    )
+
+
+def _finding(row: Row, rule: SoftRule) -> Finding:
+    records = max(row["records_before"] + row["records"], row["span_records"])
+    return Finding(
+        id=blake2b(f"{row['key']} {row['start']}".encode(), digest_size=6).hexdigest(),
+        kind=rule.kind,
+        rule=rule.id,
+        host=row["host_address"],
+        host_name=row["host_name"],
+        peer=row["peer_address"],
+        port=row["port"],
+        domain=row["domain"],
+        start=_EPOCH + timedelta(microseconds=row["start"]),
+        end=_EPOCH + timedelta(microseconds=row["end"]),
+        score=score_of(row["log_odds"]),
+        severity=severity_of(row["log_odds"]),
+        records=records,
+        techniques=_distinct([*(row["techniques"] or ()), *rule.techniques]),
+        summary=summarise(rule, row, row["values"], records),
+        evidence=tuple(dict.fromkeys([*row["early_sample"], *row["sample"]])),
+    )
+
+
+def _summary(folded: str | None, findings: Sequence[Finding]) -> str:
+    hosts = counted(len({finding.host for finding in findings}), "host")
+    if folded == INTERNET:
+        kinds = Counter(finding.kind.replace("_", " ") for finding in findings).most_common()
+        listed = ", ".join(f"{kind} ({count:,})" for kind, count in kinds)
+        return f"Background noise from the Internet against {hosts}: {listed}. No sign that any of it succeeded."
+    if folded and len(findings) > 1:
+        return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. The strongest: {findings[0].summary}"
+    return findings[0].summary
+
+
+def _attributions(story: Sequence[Row], findings: Sequence[Finding], rule: SoftRule) -> tuple[Attribution, ...]:
+    texts, values = features_of(rule.subject) | MODELS, story[0]["values"]
+    attributions = [
+        Attribution(name, values[name], share, _reading(texts[name], values[name]))
+        for name, share in story[0]["shares"].items()
+        if share
+    ]
+    attributions += [
+        Attribution(f"finding:{finding.kind}", finding.score, row["adds"], f"also: {finding.summary}")
+        for row, finding in zip(story[1:], findings[1:], strict=True)
+        if row["adds"]
+    ]
+    return tuple(sorted(attributions, key=lambda attribution: -abs(attribution.shap)))
+
+
+def _reading(template: str, value: float) -> str:
+    # A flag's text is what holds when it is true.
+    return fill(template, value=value) if value or "{value" in template else f"it is not so that {template}"
+
+
+def _action(lead: Row, rule: SoftRule) -> Action:
+    """Advice only. Nothing stronger than telling a person is advised on doubtful or forgeable evidence."""
+    if lead["total"] < SEVERITIES["medium"]:
+        return Action("observe", None)
+    peer = None if lead["peer_inside"] or lead["via_hub"] or not lead["proven"] else lead["peer_address"]
+    targets = {"block_peer": peer, "watch_peer": peer, "block_domain": lead["domain"]}
+    name = "block_domain" if rule.action == "block_peer" and lead["proxy"] else rule.action
+    target = targets.get(name, lead["host_address"])
+    if lead["total"] < SEVERITIES["high"] or target is None or name == "notify":
+        return Action("notify", None)
+    return Action(name, target)
+
+
+def _distinct(items: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(item for item in dict.fromkeys(items) if item is not None)

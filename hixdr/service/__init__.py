@@ -1,0 +1,1 @@
+"""Drives the engine over logs, and hands the results to the outputs."""
