@@ -13,16 +13,18 @@ from hixdr.adapters import json_fields, suricata, wazuh, zeek
 from hixdr.adapters.lines import LINE, take
 from hixdr.adapters.mapping import Mapping
 from hixdr.adapters.parsed import ORIGIN, Parsed
+from hixdr.adapters.traffic import either
 
 NOT_A_RECORD = "not a Suricata, Wazuh or Zeek record"
 
 _INDEXER_HIT = r'"_source"\s*:\s*\{'
 _AGENT = r'"agent(?:less)?"\s*:\s*\{'
 # Filebeat adds an `agent` to other tools' records too.
-_WAZUH = r'"(?:rule|manager|decoder|predecoder|full_log)"\s*:|"location"\s*:\s*"'
+_WAZUH = r'"(?:rule|manager|predecoder)"\s*:\s*\{|"(?:full_log|location)"\s*:\s*"'
 _EVENT_TYPE = r'"event_type"\s*:\s*"([^"]*)"'
 _SURICATA = r'"(?:flow_id|signature_id|dest_ip|uptime)"\s*:'
 _ZEEK = r'"ts"\s*:'
+_ZEEK_CONNECTION = r'"(?:uid|id[._]orig_h|id[._]resp_h)"\s*:'
 _ZEEK_LOG = r'"(?:_path|@stream)"\s*:\s*"([^"]*)"'
 
 _Routes = Iterator[tuple[Mapping | None, pl.DataFrame]]
@@ -42,7 +44,7 @@ def parse(lines: pl.DataFrame) -> Parsed:
     from_wazuh, shipped = take(with_agent, _WAZUH)
     from_suricata, lines = _by_name(pl.concat([lines, shipped]), _EVENT_TYPE)
     from_zeek, foreign = take(lines, _ZEEK)
-    parsed.refuse(foreign, pl.lit(NOT_A_RECORD))
+    parsed.refuse(foreign, either(pl.col(LINE).str.contains(r"\}\s*$"), pl.lit(NOT_A_RECORD), pl.lit("cut off")))
 
     routes = [
         *_wazuh_routes(from_wazuh),
@@ -56,11 +58,14 @@ def parse(lines: pl.DataFrame) -> Parsed:
 
 
 def _read(mapping: Mapping | None, lines: pl.DataFrame) -> Parsed:
-    records, parsed = json_fields.read(lines, mapping.paths if mapping else {})
-    if mapping:
-        parsed.add(mapping.apply(records))
-    else:
-        parsed.ignored.append(records[ORIGIN])
+    # A record of no use is parsed all the same, since only a valid one counts as ignored.
+    records, broken = json_fields.read(lines, mapping.paths if mapping else {"timestamp": False})
+    parsed = mapping.apply(records) if mapping else Parsed(ignored=[records[ORIGIN]])
+    if broken is not None:
+        parsed.refuse(broken, pl.col("cause"))
+        glued = broken.drop_nulls("glued").select(pl.col("glued").alias(LINE), ORIGIN)
+        if glued.height:
+            parsed.add(parse(glued))
     return parsed
 
 
@@ -80,7 +85,10 @@ def _wazuh_routes(lines: pl.DataFrame) -> _Routes:
 
 def _zeek_routes(lines: pl.DataFrame) -> _Routes:
     named, lines = _by_name(lines, _ZEEK_LOG)
-    for log, group in [*named, *_by_telltale(lines, zeek.TELLTALES, "")]:
+    # Other programs also log a "ts", beside a "uri" or a "query".
+    connected, lines = take(lines, _ZEEK_CONNECTION)
+    unconnected = _by_telltale(lines, {log: zeek.TELLTALES[log] for log in zeek.WITHOUT_CONNECTION}, "")
+    for log, group in [*named, *_by_telltale(connected, zeek.TELLTALES, ""), *unconnected]:
         yield zeek.mapping(log), group
 
 

@@ -11,7 +11,13 @@ OVERLONG = "\0"
 
 
 def numbered(text: bytes, origins: pl.Series) -> pl.DataFrame:
-    return pl.read_lines(text, name=LINE).with_columns(origins.alias(ORIGIN))
+    text, added = as_plain_text(text)
+    return pl.read_lines(text, name=LINE).slice(added).with_columns(origins.alias(ORIGIN))
+
+
+def as_plain_text(text: bytes) -> tuple[bytes, int]:
+    """Polars takes bytes that begin with "x^" for a zlib stream. Returns text that does not, and the lines added."""
+    return (b"\n" + text, 1) if text.startswith(b"x") else (text, 0)
 
 
 def joined(lines: pl.DataFrame) -> bytes:

@@ -96,8 +96,8 @@ class Mapping:
 
     @cached_property
     def free_text(self) -> set[str]:
-        """Those of `paths` that are kept as they are, and not converted."""
-        return {name.split(":", 2)[2] for name in self._typed_fields if name.startswith("text")}
+        """Those of `paths` that hold words, which a format may have escaped."""
+        return {name.split(":", 2)[2] for name in self._typed_fields if name.startswith(("text", "protocol"))}
 
     def apply(self, records: pl.DataFrame) -> Parsed:
         """`records` has the origin and, as text, those of `paths` that the log has."""
@@ -132,7 +132,8 @@ class Mapping:
         return [value.cast(schema.EVENT[name], strict=False).alias(name) for name, value in columns.items()]
 
     def _convert(self, records: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.Expr]]:
-        typed, absent, causes = [records[ORIGIN]], [], []
+        typed, absent = [records[ORIGIN]], []
+        causes: list[pl.Expr] = []
         for name in self._typed_fields:
             type_name, strictness, path = name.split(":", 2)
             dtype, convert, expected = _TYPES[type_name]

@@ -26,7 +26,13 @@ class Parsed:
     def events(self) -> pl.DataFrame:
         """All events in the order of their records, without the columns that are null throughout."""
         events = stack(self.frames)
-        return events if events.is_empty() or events[ORIGIN].is_sorted() else events.sort(ORIGIN)
+        return events if events.is_empty() or events[ORIGIN].is_sorted() else sort(events, [ORIGIN])
+
+
+def sort(events: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    # `DataFrame.sort` first makes a second copy of every column.
+    order = events.select(pl.arg_sort_by(key)).to_series()
+    return pl.DataFrame([column.gather(order) for column in events])
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

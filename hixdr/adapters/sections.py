@@ -6,7 +6,7 @@ sections of any number of logs and reads those of equal layout together, so a th
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -31,7 +31,7 @@ class Splitter:
 
     log: int
     lines: int = 0
-    header: Header = Header()  # noqa: RUF009 (frozen)
+    header: Header = field(default_factory=Header)
 
     def feed(self, text: bytes) -> Iterator[Section]:
         """`text` is valid UTF-8 and ends with a newline."""

@@ -38,7 +38,7 @@ def request(method: pl.Expr, host: pl.Expr, url: pl.Expr) -> Columns:
 
 def domain(name: pl.Expr) -> pl.Expr:
     """Lower case and without the end dot, which the root keeps as its only character."""
-    return name.str.to_lowercase().str.replace(r"\b\.$", "")
+    return either(name == ".", name, name.str.to_lowercase().str.strip_suffix("."))
 
 
 def site(authority: pl.Expr) -> pl.Expr:

@@ -195,7 +195,7 @@ def _metric() -> Columns:
     alone = r"output: '[^']*(?i:{})[^']*':\s*(\d+(?:[.,]\d+)?)\s*%?\s*$"
     top_idle = printed(r"Cpu\(s\):.*?(\d+[.,]\d+)\s*%?\s*id")
     free_used = 100 * printed(r"Mem:\s+\d+\s+(\d+)") / printed(r"Mem:\s+(\d+)\s+\d")
-    return {
+    return _syslog() | {
         "hixdr.kind": either(_level >= _ALERT_LEVEL, pl.lit("alert"), pl.lit("metric")),
         "host.cpu.usage": share(
             _data.text("cpu_usage_%"), _data.text("cpu_usage"), printed(alone.format("cpu")), 100 - top_idle

@@ -12,31 +12,36 @@ from hixdr.adapters import traffic
 from hixdr.adapters.mapping import Columns, Fields, Mapping
 from hixdr.adapters.traffic import either
 
-# Patterns for quoted field names. The first that matches names the log, so a look-alike stands before its twin.
-TELLTALES = {
-    "conn": '"conn_state"',
-    "dns": '"(qtype|rcode|TTLs|RD|query)"',
-    "sip": '"(call_id|request_path|request_from|response_from)"',
-    "smtp": '"(helo|mailfrom|rcptto|last_reply|fuids)"',
-    "http": '"(trans_depth|request_body_len|status_code|uri)"',
-    "quic": '"client_initial_dcid"',
-    "ssl": '"(established|resumed|ssl_history|server_name|cert_hash)"',
-    "files": '"(seen_bytes|tx_hosts)"',
-    "x509": '"certificate[._](subject|serial)"',
-    "ssh": '"(auth_attempts|auth_success|cipher_alg|SSH-[12][^"]*)"',
-    "notice": '"note"',
-    "weird": '"notice"',
-    "intel": '"seen[._]indicator"',
-    "dhcp": '"(msg_types|assigned_ip|assigned_addr|lease_time)"',
-    "dce_rpc": '"(named_pipe|endpoint|operation)"',
-    "smb_mapping": '"share_type"',
-    "smb_files": '"(SMB::[A-Z_]+|times[._]modified|prev_name)"',
-    "kerberos": '"(request_type|forwardable|error_msg|till)"',
-    "ntlm": '"(domainname|server_nb_computer_name|server_dns_computer_name)"|"(username|hostname)".*"success"',
-    "rdp": '"(cookie|security_protocol|cert_count|keyboard_layout)"',
-    "stats": '"pkts_proc"',
-    "capture_loss": '"percent_lost"',
+# The first entry with a field that a record has names its log, so a look-alike stands before its twin.
+_TELLING_FIELDS = {
+    "conn": "conn_state",
+    "dns": "qtype|rcode|TTLs|RD|query",
+    "sip": "call_id|request_path|request_from|response_from",
+    "smtp": "helo|mailfrom|rcptto|last_reply|fuids",
+    "http": "trans_depth|request_body_len|status_code|uri",
+    "quic": "client_initial_dcid",
+    "ssl": "established|resumed|ssl_history|server_name|cert_hash",
+    "files": "seen_bytes|tx_hosts",
+    "x509": "certificate[._]subject|certificate[._]serial",
+    "ssh": "auth_attempts|auth_success|cipher_alg|direction",
+    "notice": "note",
+    "weird": "notice",
+    "intel": "seen[._]indicator",
+    "dhcp": "msg_types|assigned_ip|assigned_addr|lease_time",
+    "dce_rpc": "named_pipe|endpoint",
+    "smb_mapping": "share_type",
+    "tunnel": "tunnel_type",
+    "smb_files": "action|times[._]modified",
+    "kerberos": "request_type|forwardable|error_msg|till",
+    "rdp": "cookie|security_protocol|cert_count|keyboard_layout",
+    "radius": "result",
+    "ntlm": "username|hostname|domainname|server_nb_computer_name|server_dns_computer_name",
+    "stats": "pkts_proc",
+    "capture_loss": "percent_lost",
 }
+TELLTALES = {log: rf'"(?:{names})"\s*:' for log, names in _TELLING_FIELDS.items()}
+# The other logs describe a connection in every record.
+WITHOUT_CONNECTION = ("files", "x509", "notice", "weird", "intel", "dhcp", "stats", "capture_loss")
 
 _NOTICE_LEVEL = 5
 _INTEL_LEVEL = 10
@@ -59,7 +64,7 @@ def mapping(log: str) -> Mapping | None:
         return None
     kind, describe = _LOGS[log]
     required = {"@timestamp": "ts"}
-    if kind in ("flow", "dns", "http", "tls", "ssh", "login", "rpc", "share"):
+    if log not in WITHOUT_CONNECTION:
         required |= {"source.ip": "id.orig_h", "destination.ip": "id.resp_h"}
     return Mapping(traffic.labels("zeek", log, kind) | {"@timestamp": _field.time("ts")} | describe(), required)
 

@@ -5,13 +5,13 @@ are checked for all rows at once, by counting separators; only when that count i
 """
 
 import re
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from hixdr.adapters import values, zeek
-from hixdr.adapters.lines import LINE, joined, numbered
+from hixdr.adapters.lines import LINE, as_plain_text, joined, numbered
 from hixdr.adapters.parsed import ORIGIN, Parsed
 
 _ESCAPE = re.compile(rb"\\(\\|x[0-9a-fA-F]{2})")
@@ -20,8 +20,7 @@ _UNPRINTABLE = re.compile("[\x00-\x07\x0b\x0e-\x1f\x7f]")
 _DIRECTIVE = re.compile(r"#(separator|set_separator|empty_field|unset_field|path|fields)([^\w\r\n])(.*?)\r?$")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     separator: str = "\t"
     set_separator: str = ","
     empty_field: str = "(empty)"
@@ -37,13 +36,14 @@ class Header:
         name, separator, value = directive.groups()
         if name == "separator":
             return Header()
-        if name == "fields" and separator.isascii():
-            return replace(self, separator=separator, fields=tuple(value.rstrip(separator + " ").split(separator)))
-        return self if name == "fields" else replace(self, **{name: value.rstrip(separator + " ") or value[:1]})  # type: ignore[arg-type]
+        value = value.rstrip("\t ")
+        if name != "fields":
+            return Header(**self._asdict() | {name: value})
+        return self._replace(separator=separator, fields=tuple(value.split(separator))) if separator.isascii() else self
 
     @property
     def log(self) -> str:
-        quoted = "".join(f'"{name}"' for name in self.fields)
+        quoted = "".join(f'"{name}":' for name in self.fields)
         by_fields = (log for log, telltale in zeek.TELLTALES.items() if re.search(telltale, quoted))
         # A filter can write a log under any name, such as "conn-eth0". Zeek's own names have no hyphen.
         return self.path.partition("-")[0] or next(by_fields, "")
@@ -59,9 +59,10 @@ def parse(header: Header, text: bytes, origins: pl.Series) -> tuple[Parsed, pl.D
             return _map(header, cells, origins), None
 
     found = pl.col(LINE).str.count_matches(separator, literal=True) + 1
-    lines = numbered(text, origins)
-    lines = lines.with_columns(pl.when(found > width).then(pl.col(LINE).str.strip_suffix(separator)).otherwise(LINE))
-    lines = lines.with_columns(found=found)
+    # Zeek writes no empty cell unless it is set to, so a separator at the end is one too many.
+    trailing = (found > width) | bool(header.empty_field)
+    tidied = pl.when(trailing).then(pl.col(LINE).str.strip_suffix(separator)).otherwise(LINE)
+    lines = numbered(text, origins).with_columns(tidied).with_columns(found=found)
     is_row = (pl.col("found") > 1) & ~pl.col(LINE).str.contains(r"^\s*(\{|$)")
     rows = lines.filter(is_row, found=width)
     parsed = _map(header, _cells(header, joined(rows)), rows[ORIGIN]) if rows.height else Parsed()
@@ -83,8 +84,10 @@ def _columns(header: Header) -> dict[str, str]:
 
 def _cells(header: Header, text: bytes) -> pl.DataFrame:
     names = [str(position) for position in range(len(header.fields))]
+    text, added = as_plain_text(text)
     rows = pl.scan_csv(
         text,
+        skip_lines=added,
         separator=header.separator,
         has_header=False,
         schema=dict.fromkeys(names, pl.String),
@@ -94,7 +97,7 @@ def _cells(header: Header, text: bytes) -> pl.DataFrame:
         extra_columns="ignore",
         missing_columns="insert",
     )
-    return rows.select(sorted({*_columns(header).values(), names[-1]})).collect()
+    return rows.select(sorted({*_columns(header).values(), names[-1]})).collect().rechunk()
 
 
 def _map(header: Header, cells: pl.DataFrame, origins: pl.Series) -> Parsed:
@@ -109,7 +112,7 @@ def _map(header: Header, cells: pl.DataFrame, origins: pl.Series) -> Parsed:
         if mapping.paths[path]:
             text = text.str.split(header.set_separator)
         elif path in mapping.free_text:
-            text = values.respell(text, _unescape, where=text.str.contains("\\", literal=True))
+            text = values.respell(text, _unescape, unless=r"^[^\\]*$")
         records.append(text.alias(path))
     return mapping.apply(pl.DataFrame(records))
 

@@ -73,22 +73,26 @@ class Clocks:
         self._logs: dict[int, _LogClock] = {}
         self._waiting = pl.DataFrame()
 
-    def stamp(self, events: pl.DataFrame, last: bool) -> pl.DataFrame:
-        """Unless these are the last events, a few are held back until their witnesses have come."""
-        events = stack([self._waiting, events])
+    def stamp(self, events: pl.DataFrame) -> pl.DataFrame:
+        """The last few events are held back until their witnesses have come."""
+        return self._stamp(stack([self._waiting, events]), hold_back=WITNESSES)
+
+    def finish(self) -> pl.DataFrame:
+        return self._stamp(self._waiting, hold_back=0)
+
+    def _stamp(self, events: pl.DataFrame, hold_back: int) -> pl.DataFrame:
         if events.is_empty():
             return events
         logs = events[ORIGIN].to_numpy() >> schema.POSITION_BITS
         ends = events["event.end"].to_physical().to_numpy()
         starts = [0, *(np.flatnonzero(np.diff(logs)) + 1).tolist()]
-        ready = len(ends) if last else max(starts[-1], len(ends) - WITNESSES)
+        ready = max(starts[-1], len(ends) - hold_back)
         seen = np.empty(ready, np.int64)
         for start, stop in zip(starts, [*starts[1:], len(ends)], strict=True):
             if count := min(stop, ready) - start:
                 clock = self._logs.setdefault(int(logs[start]), _LogClock())
                 seen[start : start + count] = clock.advance(ends[start:stop], count)
-        # A slice would keep the whole frame in memory for as long as the next one.
-        self._waiting = pl.DataFrame(events[ready:].to_dict(as_series=False), events.schema)
+        self._waiting = events[ready:]
         return events[:ready].with_columns(pl.Series(SEEN, seen).cast(schema.TIME))
 
     def unordered(self) -> list[int]:

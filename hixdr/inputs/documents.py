@@ -1,35 +1,25 @@
 """Take the records out of JSON that is not one record to a line.
 
-An array, pretty-printed objects or an indexer's search response in, a line per record out. Records are found by
-matching their braces and are not parsed, so a document of any size streams, and a broken record costs only itself.
+An array, pretty-printed objects or an indexer's search response in, a line per record out. Only one record is looked at
+at a time, so a document of any size streams, and a broken record costs only itself.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from hixdr.adapters.lines import LONGEST_LINE, OVERLONG
 
-DEEPEST_NESTING = 64
-
-_RESPONSE = rb'\{[^\[]{0,8192}?"hits"\s*:\s*\['
+_RESPONSE = rb'\{\s*(?="(?:took|_scroll_id|pit_id|timed_out|_shards|hits|rawResponse)")[^\[]{0,8192}?"hits"\s*:\s*\['
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n|" + _RESPONSE + rb")")
-_RESPONSE_START = re.compile(rb'(?=\{\s*"(?:took|_scroll_id|pit_id|timed_out|_shards|hits)")' + _RESPONSE)
+_RESPONSE_START = re.compile(_RESPONSE)
 _OPENING = re.compile(rb"[{\]]")
 _LOOK_AHEAD = 1 << 14
+_DECODER = json.JSONDecoder()
 
 
 def is_document(head: bytes) -> bool:
     return _DOCUMENT.match(head) is not None
-
-
-@cache
-def _balanced_object() -> re.Pattern[bytes]:
-    flat = rb'[^{}"]++|"(?:[^"\\\n]++|\\.)*+"'
-    pattern = rb"\{(?:" + flat + rb")*+\}"
-    for _ in range(DEEPEST_NESTING - 1):
-        pattern = rb"\{(?:" + flat + rb"|" + pattern + rb")*+\}"
-    return re.compile(pattern)
 
 
 class _Window:
@@ -79,23 +69,39 @@ def lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
         elif response := _RESPONSE_START.match(window.text, window.at):
             window.at, in_response = response.end(), True
         else:
-            record = _take_record(window)
-            yield (OVERLONG.encode() if len(record) > LONGEST_LINE else record.translate(None, b"\r\n")) + b"\n"
+            yield _take_record(window).translate(None, b"\r\n") + b"\n"
 
 
 def _take_record(window: _Window) -> bytes:
-    found = _balanced_object().match(window.text, window.at)
-    if found is None:
-        window.reach(LONGEST_LINE + 1)
-        found = _balanced_object().match(window.text, window.at)
+    length = _measure(window)
     start = window.at
-    if found:
-        window.at = found.end()
-        return found[0]
+    if length is not None and length <= LONGEST_LINE:
+        window.at += length
+        return window.text[start : window.at]
     # The next record begins with the same indent as this one, or else after a comma.
     before = window.text[max(0, start - 80) : start].rpartition(b"\n")[2]
     following = re.compile(rb",\s*\{" if before.strip() else rb"\n" + before + rb"\{")
-    end = following.search(window.text, start)
-    broken = window.text[start : end.start() if end else None]
+    end = following.search(window.text, start, start + LONGEST_LINE)
+    broken = OVERLONG.encode() if length else window.text[start : end.start() if end else start + LONGEST_LINE]
     window.seek(following)
     return broken
+
+
+def _measure(window: _Window) -> int | None:
+    """The length of the object at hand, or of as much of it as is past the limit. None if it is broken."""
+    length = _LOOK_AHEAD // 4
+    while True:
+        window.reach(length)
+        # In Latin-1 a character is a byte, so the parser's positions are those in the content.
+        text = window.text[window.at : window.at + length].decode("latin-1")
+        try:
+            return _DECODER.raw_decode(text)[1]
+        except json.JSONDecodeError as error:
+            runs_on = error.msg.startswith("Unterminated") or error.pos > length - len("\\ud83d\\ude00") - 1
+            if len(text) < length or not runs_on:
+                return None
+        except (RecursionError, ValueError):
+            return None
+        if length > LONGEST_LINE:
+            return length
+        length = min(8 * length, LONGEST_LINE + 1)

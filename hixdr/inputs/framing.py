@@ -19,7 +19,7 @@ _OTHER_FORMATS = {
     rb"\xff\xfe|\xfe\xff": "saved as UTF-16; save it as UTF-8",
     rb"PK\x03\x04": "a zip archive; unpack it first",
     rb"(?s:.{257})ustar": "a tar archive; unpack it first",
-    rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x4d\x3c\xb2\xa1|\n\r\r\n": "a packet capture; run Zeek or Suricata on it first",
+    rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x4d\x3c\xb2\xa1|\n\r\r\n": "a packet capture; run Zeek or Suricata on it",
     rb"\x1f\x8b": "compressed twice; unpack it once",
     rb"SQLite format 3": "a database",
 }

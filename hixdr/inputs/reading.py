@@ -5,10 +5,11 @@ can precede the first of another; the second merges. Memory follows the size of 
 """
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from io import BufferedReader
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Self
@@ -17,6 +18,7 @@ import polars as pl
 
 from hixdr import schema
 from hixdr.adapters import sections
+from hixdr.adapters.parsed import Parsed
 from hixdr.adapters.sections import Section, Splitter
 from hixdr.adapters.tally import Tally
 from hixdr.errors import HixdrError
@@ -24,9 +26,10 @@ from hixdr.inputs import compression, counting, files, framing
 from hixdr.inputs.clock import Clocks
 from hixdr.inputs.sorter import Sorter
 
-CHUNK_BYTES = 12 << 20
-MEMORY_BYTES = 150 << 20
+CHUNK_BYTES = 6 << 20
+MEMORY_BYTES = 64 << 20
 LONGEST_ORIGINAL = 8192  # characters
+_MOST_CHUNKS_AT_ONCE = 4
 
 
 class Reading:
@@ -51,13 +54,12 @@ class Reading:
         """Parse everything. `on_bytes` is told of progress on disk; `on_events` sees events without `hixdr.seen`."""
         clocks = Clocks()
         try:
-            for batch, last in self._section_batches(on_bytes):
-                parsed = sections.parse(batch)
+            for parsed, events in _parse_ahead(self._section_batches(on_bytes)):
                 counting.count(parsed, self.logs)
-                events = parsed.events()
                 if events.height:
                     on_events(schema.conform(events))
-                self._sorter.add(clocks.stamp(events, last))
+                    self._sorter.add(clocks.stamp(events))
+            self._sorter.add(clocks.finish())
             self._sorter.use_own_times(clocks.unordered())
         except OSError as error:
             raise HixdrError(
@@ -88,19 +90,19 @@ class Reading:
                             texts[log << schema.POSITION_BITS | position] = line
         return texts
 
-    def _section_batches(self, on_bytes: Callable[[int], None]) -> Iterator[tuple[list[Section], bool]]:
-        """A chunk's worth of sections at a time, from one file or from many, and whether they are the last."""
+    def _section_batches(self, on_bytes: Callable[[int], None]) -> Iterator[list[Section]]:
+        """A chunk's worth of sections at a time, from one file or from many."""
         batch: list[Section] = []
         length = 0
         for log, file in enumerate(self._files):
             splitter = Splitter(log)
             for chunk in self._read(file, on_bytes):
                 if batch and length + len(chunk) > self._chunk_bytes:
-                    yield batch, False
+                    yield batch
                     batch, length = [], 0
                 batch += splitter.feed(chunk)
                 length += len(chunk)
-        yield batch, True
+        yield batch
 
     def _read(self, file: files.LogFile, on_bytes: Callable[[int], None]) -> Iterator[bytes]:
         if file.size is None:
@@ -126,6 +128,21 @@ class Reading:
         return Path(self._folder.name, str(next(self._file_numbers)))
 
 
+def _parse_ahead(batches: Iterator[list[Section]]) -> Iterator[tuple[Parsed, pl.DataFrame]]:
+    """Much of the work on one chunk runs on a single core, so several are parsed at once. Their order is kept."""
+
+    def parse(batch: list[Section]) -> tuple[Parsed, pl.DataFrame]:
+        parsed = sections.parse(batch)
+        return parsed, parsed.events()
+
+    threads = min(pl.thread_pool_size(), _MOST_CHUNKS_AT_ONCE)
+    with ThreadPoolExecutor(threads) as pool:
+        running = deque(pool.submit(parse, batch) for batch in islice(batches, threads))
+        while running:
+            running.extend(pool.submit(parse, batch) for batch in islice(batches, 1))
+            yield running.popleft().result()
+
+
 def _open(file: files.LogFile, tally: Tally) -> BufferedReader | None:
     if file.path is None or tally.skipped:
         return None
@@ -143,10 +160,10 @@ def _pick(chunks: Iterable[bytes], positions: set[int]) -> Iterator[tuple[int, s
         before, passed = passed, passed + sections.count_lines(chunk)
         if waiting[-1] > passed:
             continue
-        lines = pl.read_lines(chunk).to_series()
+        lines = chunk.split(b"\n")
         while waiting and waiting[-1] <= passed:
             position = waiting.pop()
-            line = lines[position - before - 1]
+            line = lines[position - before - 1].decode().removesuffix("\r")
             yield position, line if len(line) <= LONGEST_ORIGINAL else line[:LONGEST_ORIGINAL] + "…"
         if not waiting:
             return

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from hixdr import schema
-from hixdr.adapters.parsed import ORIGIN, stack
+from hixdr.adapters.parsed import ORIGIN, sort, stack
 from hixdr.inputs.clock import SEEN
 
 _KEY = [SEEN, ORIGIN]
@@ -24,7 +24,7 @@ def _sorted(events: pl.DataFrame) -> pl.DataFrame:
     seen, origin = (events[name].to_physical().to_numpy() for name in _KEY)
     step = np.diff(seen)
     in_order = (step > 0) | ((step == 0) & (np.diff(origin) > 0))
-    return events if in_order.all() else events.sort(_KEY)
+    return events if in_order.all() else sort(events, _KEY)
 
 
 def _size(events: pl.DataFrame) -> int:
