@@ -1,0 +1,1 @@
+"""Suricata and Wazuh rules as one corpus: parsers, the audit and tuning."""
