@@ -18,7 +18,7 @@ from hixdr.adapters.parsed import ORIGIN
 DEEPEST_NESTING = 1024  # where both parsers stop
 
 # A record that was cut short can have the next one glued to its end. After a colon, it is an inner object.
-_LAST_RECORD = re.compile(r'.*[^:](\{"(?:timestamp|ts|_path)":.*)')
+_LAST_RECORD = re.compile(r'.+(?<!:)(?<!: )(\{"(?:timestamp|ts|_path)":.*)')
 _BROKEN = pl.Schema({"cause": pl.String(), "glued": pl.String()})
 
 

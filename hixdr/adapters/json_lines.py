@@ -35,6 +35,9 @@ def parse(lines: pl.DataFrame) -> Parsed:
     # Syslog and Suricata's `prefix` option put text before the record.
     if not lines[LINE].str.starts_with("{").all():
         lines = lines.with_columns(pl.col(LINE).str.replace(r"^[^{]+\{", "{"))
+    # Lines taken from an array keep their commas.
+    if not lines[LINE].str.ends_with("}").all():
+        lines = lines.with_columns(pl.col(LINE).str.replace(r"\},\s*$", "}"))
     hits, lines = take(lines, _INDEXER_HIT)
     if hits.height:
         unwrapped = pl.col(LINE).str.json_path_match("$._source").fill_null(pl.col(LINE))

@@ -30,9 +30,9 @@ class Parsed:
 
 
 def sort(events: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    # `DataFrame.sort` first makes a second copy of every column.
+    # `DataFrame.sort` first copies all columns at once.
     order = events.select(pl.arg_sort_by(key)).to_series()
-    return pl.DataFrame([column.gather(order) for column in events])
+    return pl.DataFrame([column.rechunk().gather(order) for column in events])
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

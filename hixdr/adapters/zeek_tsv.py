@@ -5,7 +5,7 @@ are checked for all rows at once, by counting separators; only when that count i
 """
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -38,7 +38,8 @@ class Header(NamedTuple):
             return Header()
         value = value.rstrip("\t ")
         if name != "fields":
-            return Header(**self._asdict() | {name: value})
+            marker: dict[str, Any] = {name: value}
+            return self._replace(**marker)
         return self._replace(separator=separator, fields=tuple(value.split(separator))) if separator.isascii() else self
 
     @property

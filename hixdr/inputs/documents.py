@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from hixdr.adapters.lines import LONGEST_LINE, OVERLONG
 
 _RESPONSE = rb'\{\s*(?="(?:took|_scroll_id|pit_id|timed_out|_shards|hits|rawResponse)")[^\[]{0,8192}?"hits"\s*:\s*\['
-_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n|" + _RESPONSE + rb")")
+_TITLE = rb"(?:\xef\xbb\xbf)?(?:[^{\[\n]*\n){0,3}\s*"
+_DOCUMENT = re.compile(_TITLE + rb"(?:\[\s*\{|\{[ \t\r]*\n|" + _RESPONSE + rb")")
 _RESPONSE_START = re.compile(_RESPONSE)
 _OPENING = re.compile(rb"[{\]]")
 _LOOK_AHEAD = 1 << 14

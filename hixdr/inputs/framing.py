@@ -21,6 +21,7 @@ _OTHER_FORMATS = {
     rb"(?s:.{257})ustar": "a tar archive; unpack it first",
     rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x4d\x3c\xb2\xa1|\n\r\r\n": "a packet capture; run Zeek or Suricata on it",
     rb"\x1f\x8b": "compressed twice; unpack it once",
+    rb'(?:#|\{")[^\r\n]*\r[^\n]+\Z': "its lines end in a carriage return alone; convert them to line feeds",
     rb"SQLite format 3": "a database",
 }
 _WITHOUT_RECORDS = {

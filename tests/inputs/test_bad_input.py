@@ -40,8 +40,9 @@ def test_the_way_a_file_was_saved_changes_nothing(text, save):
     assert result.originals == text.splitlines()[-4:]
 
 
-def test_text_before_the_brace_is_passed_over():
-    text = "".join(f"Mar  4 12:00:00 ids suricata[7]: {line}\n" for line in LOGS["eve"].splitlines())
+@pytest.mark.parametrize("around", ["Mar  4 12:00:00 ids suricata[7]: {}\n", "  {},\n"])
+def test_text_around_a_record_is_passed_over(around):
+    text = "".join(around.format(line) for line in LOGS["eve"].splitlines())
 
     assert_same_events(read(text), read(LOGS["eve"]))
 
@@ -167,6 +168,7 @@ def test_a_damaged_archive_is_named():
     [
         ("", "empty"),
         (LOGS["eve"].encode("utf-16"), "saved as UTF-16"),
+        (LOGS["eve"].replace("\n", "\r"), "carriage return"),
         (b"PK\x03\x04", "a zip archive"),
         (b"\xd4\xc3\xb2\xa1", "a packet capture"),
         (tsv("conn", conn(0.5)).splitlines()[-1], "without their #fields header"),

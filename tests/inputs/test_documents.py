@@ -19,6 +19,7 @@ EXPORTS = {
     "pretty array": json.dumps(ALERTS, indent=2),
     "pretty records": "\n".join(json.dumps(alert, indent=4) for alert in ALERTS),
     "from Windows": "\ufeff" + json.dumps(ALERTS, indent=1).replace("\n", "\r\n"),
+    "with a title": "Alerts of today\n\n" + json.dumps(ALERTS, indent=1),
     "array of hits": json.dumps(HITS),
     "response": response(HITS),
     "pretty response": response(HITS, indent=2),

@@ -1,4 +1,5 @@
 import gzip
+import re
 from pathlib import Path
 
 import pytest
@@ -8,26 +9,7 @@ from tests.inputs.logs import assert_same_events, read_paths
 
 _ONLY_SHAPES = ("zeek8-tsv-masked", "syscollector-data")
 _NO_LOGS = ("README.md", "truth.json", ".pcap", "conn-summary")
-_OF_NO_USE = [
-    "analyzer",
-    "app_stats",
-    "dpd",
-    "known_",
-    "ldap",
-    "ntp",
-    "ocsp",
-    "open_conn",
-    "pe.",
-    "radius",
-    "reporter",
-    "sip",
-    "smtp",
-    "snmp",
-    "software",
-    "tunnel",
-    "loaded_scripts",
-    "packet_filter",
-]
+_OF_NO_USE = "analyzer|app_stats|dpd|known_|ldap|ntp|ocsp|open_conn|pe|radius|sip|smtp|snmp|software|tunnel"
 
 
 def count_records(path):
@@ -48,7 +30,7 @@ def test_no_valid_record_is_lost(shared_data, folder):
             assert log.skipped, path
         elif not any(name in log.path for name in _ONLY_SHAPES):
             assert (log.used + log.ignored, log.malformed, log.warnings) == (count_records(path), 0, []), path
-            assert log.used or not log.ignored or path.name.startswith(tuple(_OF_NO_USE)), path
+            assert log.used or not log.ignored or re.match(_OF_NO_USE, path.name), path
             zeek_logs = [name.removeprefix("zeek.") for name in log.datasets if name.startswith("zeek.")]
             assert all(name in path.name for name in zeek_logs), path
 
