@@ -116,5 +116,5 @@ def _judge(
         return tables, earlier + later
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
-    judged = Judged(findings, scored, hosts.rows["about"].unique())
+    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique())
     return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]

@@ -15,7 +15,7 @@ weighs:
   about_malware: 1.5
   about_housekeeping: -2.5
   about_failed_login: -1
-  from_internet: -2
+  strangers: {ramp: [2, 6], by: -3}
 joins_host: true
 action: collect_evidence
 examples:

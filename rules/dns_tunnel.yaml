@@ -13,6 +13,7 @@ weighs:
   text_record_share: {ramp: [0.2, 0.7], by: 1.5}
   name_bytes: {ramp: [5000, 200000], by: 2.5}
   relayed: -8
+joins_host: true
 action: block_domain
 examples:
   - about: commands over TXT records

@@ -13,6 +13,7 @@ weighs:
   pair_age_hours: {ramp: [1, 24], by: -1.5}
   timer_service: -1.5
   relayed: -4
+joins_host: true
 action: isolate_host
 examples:
   - about: ten thousand unanswered connections in a minute

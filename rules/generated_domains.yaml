@@ -13,6 +13,7 @@ weighs:
   random_share: {ramp: [0.3, 0.8], by: 1.5}
   found_domains: {ramp: [200, 3000], by: -1.5}
   relayed: -8
+joins_host: true
 action: isolate_host
 examples:
   - {about: sixty random names, given: {missing_domains: 60, random_share: 0.9, found_domains: 20}, expect: read}

@@ -2,7 +2,7 @@ id: login_after_guessing
 kind: login_after_guessing
 subject: login_success
 techniques: [T1110, T1078]
-summary: "A login to {host} from {peer} succeeded, as {user}, after {failures_before:count} failures in a row."
+summary: "A login to {host}{as_user}{from_peer} succeeded after {failures_before:count} failures in a row."
 when: {outbound: false}
 needs:
   failures_before: [3, 15]

@@ -10,6 +10,7 @@ needs:
 log_odds: 1
 weighs:
   relayed: -6
+joins_host: true
 action: isolate_host
 examples:
   - {about: a workstation sending in bulk, given: {mail_port: true, peer_outside: true, peers: 200}, expect: read}

@@ -8,14 +8,16 @@ when: {outbound: true, peer_inside: true, shell_port: true}
 needs:
   pair_age_hours: [0.25, 0]
   failed_share: [1, 0.8]
+  watched_hours: [0, 0.25]
 log_odds: -1.9
 weighs:
   peer_hosts: {ramp: [1, 5], by: -2}
 joins_host: true
 examples:
   - about: WinRM to a workstation for the first time
-    given: {outbound: true, peer_inside: true, shell_port: true, pair_age_hours: 0, failed_share: 0}
+    given: {outbound: true, peer_inside: true, shell_port: true, pair_age_hours: 0, failed_share: 0, watched_hours: 5}
     expect: low
   - about: the bastion that everybody uses
-    given: {outbound: true, peer_inside: true, shell_port: true, pair_age_hours: 0, failed_share: 0, peer_hosts: 12}
+    given: {outbound: true, peer_inside: true, shell_port: true, pair_age_hours: 0, failed_share: 0, watched_hours: 5,
+            peer_hosts: 12}
     expect: nothing

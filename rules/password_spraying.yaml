@@ -3,7 +3,7 @@ kind: password_guessing
 subject: logins
 over: day
 techniques: T1110.003
-summary: "{peer} tried {accounts_tried:count} accounts on {host} within a day, and {failed_logins:count} logins failed."
+summary: "{accounts_tried:count} accounts on {host} were tried{from_peer} within a day, and {failed_logins:count} logins failed."
 when: {outbound: false}
 needs:
   accounts_tried: [3, 15]
@@ -11,6 +11,8 @@ needs:
 log_odds: -1.6
 weighs:
   peer_inside: 3
+  from_internet: 1.8
+  strangers: {ramp: [2, 6], by: -2}
 action: block_peer
 examples:
   - about: one password for forty accounts

@@ -12,6 +12,7 @@ log_odds: -1.5
 weighs:
   tcp_ports: {ramp: [8, 60], by: 3}
   closed_ports: {ramp: [100, 3000], by: 2}
+joins_host: true
 action: isolate_host
 examples:
   - {about: the hundred commonest ports, given: {outbound: true, closed_ports: 97, tcp_ports: 97}, expect: read}

@@ -18,7 +18,7 @@ weighs:
   about_failed_login: -1.5
   about_housekeeping: -2
   rule_hosts: {ramp: [1, 8], by: -1.5}
-  from_internet: -1
+  strangers: {ramp: [2, 6], by: -2}
 joins_host: true
 action: collect_evidence
 examples:

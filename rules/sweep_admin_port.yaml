@@ -12,6 +12,7 @@ log_odds: -0.5
 weighs:
   failed_share: {ramp: [0.2, 0.7], by: 2.5}
   inside_peers: {ramp: [25, 250], by: 1.5}
+joins_host: true
 action: isolate_host
 examples:
   - {about: a subnet swept for SMB, given: {admin_port: true, inside_peers: 60, failed_share: 0.8}, expect: read}

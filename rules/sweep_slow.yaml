@@ -16,6 +16,7 @@ weighs:
   timer_service: -2
   port_hosts: {ramp: [3, 20], by: -0.5}
   relayed: -6
+joins_host: true
 action: isolate_host
 examples:
   - about: one address every five minutes

@@ -49,6 +49,8 @@ def scan(
     from hixdr.detect.severity import SEVERITIES
     from hixdr.inputs.reading import Reading
     from hixdr.outputs import documents, terminal
+    from hixdr.outputs.events import check_events_path
+    from hixdr.outputs.files import check_places
     from hixdr.service import scan as service
 
     settings = load_settings(config) if config else Settings()
@@ -59,8 +61,13 @@ def scan(
     flags = {"home_nets": networks, "min_severity": min_severity and min_severity.value}
     settings = settings.model_copy(update={name: value for name, value in flags.items() if value})
 
+    outputs = [path for path in (report, events, stats) if path]
+    check_places(outputs)
+    if events:
+        check_events_path(events)
+
     with Reading(paths) as reading:
-        result = service.scan(reading, settings, events)
+        result = service.scan(reading, settings, events, outputs)
         terminal.print_warnings(result.logs)
         if stats:
             documents.write_stats(stats, result.logs)
@@ -73,5 +80,5 @@ def scan(
         documents.print_incidents(result)
     else:
         terminal.print_table(result)
-    if fail_on and any(incident.log_odds >= SEVERITIES[fail_on] for incident in result.incidents):
+    if fail_on and any(SEVERITIES[severity] >= SEVERITIES[fail_on] for severity in result.severities):
         raise typer.Exit(1)

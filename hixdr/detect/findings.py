@@ -17,6 +17,8 @@ def extend_findings(memory: Memory, results: pl.DataFrame) -> pl.DataFrame:
     """The findings that these results opened or changed, whole."""
     strength = ["log_odds", "span_records"]
     results = results.sort("key", "window", *strength, "rule", "start", "end", "values")
+    # Only the host's own log names the account, and the wire's view of the same logins may be the stronger.
+    results = results.with_columns(pl.col("user").forward_fill().over("key", "window"))
     results = results.unique(["key", "window"], keep="last", maintain_order=True).with_columns(
         opened="window",
         expires=pl.col("window") + _PAUSE,
@@ -34,6 +36,8 @@ def extend_findings(memory: Memory, results: pl.DataFrame) -> pl.DataFrame:
         pl.col("opened", "start", "records_before").first(),
         pl.col("window", "expires", "end", "new").max(),
         pl.col("records", "dropped").sum(),
+        # Unlike the other labels, this one must still be true at the end.
+        pl.col("alone_among").last(),
         pl.col("early_sample").explode().unique(maintain_order=True).head(_EARLY_EVIDENCE),
     )
     peaks = rows.sort("episode", *strength, "window").unique("episode", keep="last", maintain_order=True)

@@ -21,6 +21,7 @@ _AUTOENCODER_LOG_ODDS = 1.5
 # Imagined ordinary records, so that one odd record is not a share of 100%.
 _PRIOR_RECORDS = 2
 _MOST_FROM_MODELS = _AUTOENCODER_LOG_ODDS + 1.2
+_FEW_TO_MANY_STRANGERS = (2, 6)
 _SAMPLE = 3
 
 # These subjects span many peers or ports, so their last record's is not theirs.
@@ -39,7 +40,11 @@ def judge(measured: Measurements, hosts: Subject, scores: Array, rules: Mapping[
     if not candidates:
         return None
 
-    context = describe(pl.concat(rows.select("contact") for _, _, rows in candidates), measured)
+    asked = (
+        rows.select("contact", through_proxy="through_proxy" if subject.name == "calls" else False)
+        for subject, _, rows in candidates
+    )
+    context = describe(pl.concat(asked), measured)
     watched = hosts.rows.select("window", "monitor_log_odds", host="about", host_records="records")
     context = context.join(watched, on=["host", "window"], how="left", maintain_order="left").drop("window")
     contact_rows = measured.batch.contacts["row"].to_numpy()
@@ -80,9 +85,12 @@ def _with_models(rows: pl.DataFrame, subject: Subject, marks: Mapping[str, Array
     rows = rows.with_columns(**{name: total[hi] - total[lo] for name, total in totals.items()})
     # A surge of the host speaks only against the records that make it up, and not a second time for its own finding.
     part_of_surge = 0 if subject.name == "host" else (pl.col("records") / pl.col("host_records")).clip(0, 1)
+    anomalous = pl.col("anomalous") / (pl.col("hi") - pl.col("lo") + _PRIOR_RECORDS)
+    # Where strangers knock all day, odd records and sudden bursts from them are the norm.
+    telling = 1 - holds("strangers", _FEW_TO_MANY_STRANGERS)
     return rows.with_columns(
-        autoencoder=_AUTOENCODER_LOG_ODDS * pl.col("anomalous") / (pl.col("hi") - pl.col("lo") + _PRIOR_RECORDS),
-        monitor=pl.col("monitor_log_odds") * part_of_surge,
+        autoencoder=_AUTOENCODER_LOG_ODDS * anomalous * telling,
+        monitor=pl.col("monitor_log_odds") * part_of_surge * telling,
     )
 
 

@@ -78,7 +78,6 @@ def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame) -> Iterat
         new_for_site=is_new("site_first"),
         host_unseen_hours=unseen_hours("host_first"),
         site_unseen_hours=unseen_hours("site_first"),
-        watched_hours=(pl.col("window") - pl.col("watched_since")) / HOUR,
         about_failed_login=pl.col("outcome").eq_missing("failure"),
         service_account=matches("user", "service_accounts"),
         grasping_command=matches("command", "grasping_commands"),

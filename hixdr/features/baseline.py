@@ -9,11 +9,13 @@ import polars as pl
 
 from hixdr.features.addresses import OUTSIDE
 from hixdr.features.clock import DAY, HOUR
+from hixdr.features.groups import history_of
 from hixdr.features.ids import joint_id
 from hixdr.features.memory import Array, Index, Memory
 from hixdr.features.pairs import Pairs
 
-_SITE, _PEER, _PORT, _RULE = range(4)
+_SITE, _PEER, _PORT, _RULE, _NEIGHBOURHOOD = range(5)
+_LONGEST_SILENCE = 30 * DAY
 
 
 def site_item() -> pl.Expr:
@@ -22,6 +24,10 @@ def site_item() -> pl.Expr:
 
 def peer_item() -> pl.Expr:
     return joint_id(_PEER, pl.when(zone=OUTSIDE).then("net").otherwise("peer"), "port")
+
+
+def _neighbourhood_item() -> pl.Expr:
+    return joint_id(_NEIGHBOURHOOD, "net")
 
 
 def port_item() -> pl.Expr:
@@ -33,11 +39,16 @@ def rule_item() -> pl.Expr:
 
 
 class Baseline:
-    def __init__(self, memory: Memory, pairs: Pairs, alerts: pl.DataFrame) -> None:
-        used = pairs.windows.filter("outbound", ~pl.col("failed"), "first_today")
+    def __init__(self, memory: Memory, windows: pl.Series, pairs: Pairs, alerts: pl.DataFrame) -> None:
+        site = windows.unique().to_frame("window").with_columns(key=site_item())
+        self._beginnings = site.select("window").hstack(history_of(memory, "site", site, _LONGEST_SILENCE))
+
+        tried = pairs.windows.filter("outbound", "first_today")
+        used = tried.filter(~pl.col("failed"))
         sightings = pl.concat(
             [
                 *(used.select("host", "window", item=item) for item in (site_item(), peer_item(), port_item())),
+                tried.filter(zone=OUTSIDE).select("host", "window", item=_neighbourhood_item()),
                 alerts.select("host", "window", item=rule_item()),
             ]
         )
@@ -46,6 +57,11 @@ class Baseline:
         table = memory.with_earlier("sightings", sightings).sort("item", "window")
         table = memory.tables["sightings"] = table.filter(pl.col("key").is_first_distinct())
         self._index = Index(table.select("window", key="item"))
+        self._keys = table["key"]
+
+    def watched_since(self, windows: pl.Series) -> pl.Series:
+        """The site's first window."""
+        return windows.replace_strict(self._beginnings["window"], self._beginnings["first_window"])
 
     def hosts(self, rows: pl.DataFrame, item: pl.Expr) -> Array:
         """For each row, the hosts seen with its item today before its hour, or yesterday if that was more."""
@@ -56,3 +72,15 @@ class Baseline:
             self._index.before(items, edge) for edge in (today - DAY, today, windows // HOUR * HOUR)
         )
         return np.asarray(np.maximum(midnight - yesterday, hour - midnight))
+
+    def alone(self, rows: pl.DataFrame) -> Array:
+        """For each row, whether no other host has even tried its outside peer's neighbourhood since yesterday began.
+
+        Unlike the counts, this reads up to the row's own window: it is quoted as a fact, and must not lag.
+        """
+        day = pl.col("window") // DAY
+        own = [joint_id(_neighbourhood_item(), "host", day - back).is_in(self._keys.implode()) for back in (0, 1)]
+        asked = rows.select("window", item=_neighbourhood_item(), own=pl.sum_horizontal(own))
+        items, windows = asked["item"].to_numpy(), asked["window"].to_numpy()
+        sightings = self._index.before(items, windows + 1) - self._index.before(items, (windows // DAY - 1) * DAY)
+        return np.asarray(sightings <= asked["own"].to_numpy())

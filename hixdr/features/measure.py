@@ -60,7 +60,7 @@ def measure(memory: Memory, events: pl.DataFrame, site: Site) -> Measurements:
         *measure_remote_control(memory, batch),
         *measure_alerts(memory, batch, alerts),
     ]
-    hosts = measure_hosts(batch, pairs, logins, alerts)
+    hosts = measure_hosts(memory, batch, pairs, logins, alerts)
 
-    baseline = Baseline(memory, pairs, alerts)
+    baseline = Baseline(memory, events["window"], pairs, alerts)
     return Measurements(batch, measure_events(batch, pairs, baseline), hosts, subjects, baseline, directory)

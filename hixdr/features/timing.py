@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from hixdr.features.addresses import HOME, LITERAL, OUTSIDE
-from hixdr.features.clock import MICROS
+from hixdr.features.clock import MICROS, QUARTER, QUARTER_MICROS
 from hixdr.features.contacts import Batch
 from hixdr.features.groups import Ledger, in_order
 from hixdr.features.ids import joint_id, text_ids
@@ -24,6 +24,8 @@ _TICKS_PER_SECOND = 100
 # a check-in and the requests or retries that follow it.
 _BURST_SECONDS = {"fine": 0.7, "coarse": 12}
 _STEADY_RATIO = 0.6
+# Ordinary software checks in every 5, 15 or 60 minutes, to the second.
+_LEAST_ROUND_MINUTES, _ROUND_SLACK = 4, 2 * _TICKS_PER_SECOND
 _FIXED_POINT = 1000
 
 
@@ -31,7 +33,7 @@ def measure_calls(memory: Memory, batch: Batch, pairs: Pairs) -> Iterator[Subjec
     to_machine = (pl.col("zone") == OUTSIDE) | (pl.col("zone") == HOME) & (pl.col("transport") == "tcp")
     contacts = pairs.contacts.filter("outbound", to_machine).select(
         *("key", "window", "at", "end", "origin", "contact", "row", "host", "peer", "source_port"),
-        *("opened", "answered"),
+        *("opened", "answered", "zone"),
         size=pl.col("sent") + pl.col("received"),
         pair="key",
     )
@@ -43,21 +45,29 @@ def measure_calls(memory: Memory, batch: Batch, pairs: Pairs) -> Iterator[Subjec
         named=pl.col("destination.domain").is_not_null() & (pl.col("hixdr.kind") != "flow"),
     )
     contacts = contacts.with_columns(marks[contacts["row"]])
-    if len(contacts):
-        yield _calls(memory, "calls", contacts, by_name=False)
+    if contacts.is_empty():
+        return
+    # An outside peer cannot hide the calls to it by posing as a proxy.
+    contacts = contacts.with_columns(proxied=pl.col("proxied") & (pl.col("zone") == HOME))
+    by_address, to_proxy = _calls(memory, "calls", contacts, by_name=False)
+    yield by_address
 
     # A site keeps its name behind a proxy, on an address shared with others, and on addresses that change.
-    named = contacts.filter("named", pl.col("proxied") | ~pl.col("bare")).sort("contact")
+    # What passes through a proxy's tunnel repeats the request that opened it.
+    named = contacts.filter("named", pl.col("proxied") | ~pl.col("bare") & ~pl.lit(to_proxy)).sort("contact")
     if len(named):
         names = text_ids(batch.events["destination.domain"][named["row"]])
         named = in_order(named.with_columns(key=joint_id("host", pl.lit(names))), "at")
-        yield _calls(memory, "calls_by_name", named, by_name=True)
+        yield _calls(memory, "calls_by_name", named, by_name=True)[0]
 
 
-def _calls(memory: Memory, table: str, contacts: pl.DataFrame, by_name: bool) -> Subject:
+def _calls(memory: Memory, table: str, contacts: pl.DataFrame, by_name: bool) -> tuple[Subject, pl.Series]:
+    """The subject, and for each contact whether its peer has been used as a proxy."""
     with Ledger(memory, table, contacts, PAIR_IDLE) as ledger:
         # From 1, since 0 stands for no earlier record.
-        ticks = ledger.array("at") // (MICROS // _TICKS_PER_SECOND) + 1
+        # A record from the future would make all later ones look old, so none is taken as later than its window.
+        at = pl.min_horizontal("at", (pl.col("window") // QUARTER + 1) * QUARTER_MICROS)
+        ticks = ledger.array(at // (MICROS // _TICKS_PER_SECOND) + 1)
         # A record older than the latest is a second log's view of a call that was already counted.
         latest = ledger.peak_before("latest", ticks)
         pause = np.where(latest > 0, ticks - latest, np.iinfo(np.int64).max)
@@ -104,11 +114,9 @@ def _calls(memory: Memory, table: str, contacts: pl.DataFrame, by_name: bool) ->
         period_seconds=period,
         interval_regularity=pl.when(coarse).then(regularity("coarse")).otherwise(regularity("fine")),
     )
-    minutes = pl.col("period_seconds") / 60
-    on_the_minute = ((minutes - minutes.round()).abs() < minutes * 0.02) & (pl.col("interval_regularity") > 0.7)
     rows = rows.with_columns(
         daily_calls=pl.col("calls") / pl.max_horizontal(pl.col("span_seconds") / 86_400, 1),
-        round_period=on_the_minute & (minutes > 4),
+        round_period=share(chosen("round_gaps"), chosen("calls") - 1),
         failed_share=1 - share("answered", "opened").clip(upper_bound=1),
         size_regularity=share("same_size", pl.col("opened") - 1).clip(upper_bound=1),
         port_reuse=share("same_port", "opened"),
@@ -119,7 +127,8 @@ def _calls(memory: Memory, table: str, contacts: pl.DataFrame, by_name: bool) ->
         to_proxy=(pl.col("proxied") > 0) & (not by_name),
         through_proxy=(pl.col("proxied") > 0) & by_name,
     )
-    return Subject("calls", "episode", rows.drop(*rhythms), ledger.array("contact"))
+    to_proxy = pl.Series(ledger.spread(totals["proxied"] > 0))
+    return Subject("calls", "episode", rows.drop(*rhythms), ledger.array("contact")), to_proxy
 
 
 def _rhythm(ledger: Ledger, scale: str, ticks: Array, pause: Array, burst: int) -> dict[str, Array]:
@@ -132,5 +141,7 @@ def _rhythm(ledger: Ledger, scale: str, ticks: Array, pause: Array, burst: int) 
     ratio = np.minimum(gap, last_gap) * _FIXED_POINT // np.maximum(np.maximum(gap, last_gap), 1)
     steady = ratio > _STEADY_RATIO * _FIXED_POINT
     log_gap = (np.log(gap + burst) * _FIXED_POINT).astype(np.int64) * steady
-    sums = {"calls": is_call, "ratios": ratio, "steady": steady, "log_gaps": log_gap}
+    minute = 60 * _TICKS_PER_SECOND
+    round_gap = (gap + burst > _LEAST_ROUND_MINUTES * minute) & ((gap + burst + _ROUND_SLACK) % minute < 2 * _ROUND_SLACK)
+    sums = {"calls": is_call, "ratios": ratio, "steady": steady, "log_gaps": log_gap, "round_gaps": round_gap}
     return {name: ledger.total(f"{scale}_{name}", ledger.sum(values)) for name, values in sums.items()}

@@ -66,13 +66,14 @@ def _links(findings: pl.DataFrame, weak: pl.Expr) -> pl.DataFrame:
     telling_peer = has_peer & ~(pl.col("via_hub") & pl.col("peer_address").is_not_null())
     sequel = pl.col("joins_host") & ~pl.col("from_internet")
     machine_until = pl.col("end") + pl.when(weak).then(15 * _MINUTE).otherwise(3 * _HOUR)
+    moves = sequel & pl.col("outbound") & pl.col("sensor_rule").is_null()
     other_end = pl.when("peer_inside").then("peer_asset").otherwise("other_end")
     tokens = [
         # The same two ends, whichever is the host.
         (has_peer, joint_id(_ENDS, pl.col("asset") + other_end), pl.col("end") + 24 * _HOUR),
         # The same machine, as the host or as the one that an attack moves to or from.
         (~weak | sequel, joint_id(_MACHINE, "asset"), machine_until),
-        (~weak & telling_peer & pl.col("peer_inside"), joint_id(_MACHINE, "peer_asset"), machine_until),
+        ((~weak | moves) & telling_peer & pl.col("peer_inside"), joint_id(_MACHINE, "peer_asset"), machine_until),
         # The same outside peer on several hosts.
         (
             telling_peer & ~pl.col("peer_inside") & ~(weak & sequel),

@@ -21,8 +21,8 @@ Row = dict[str, Any]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def publish(findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str) -> tuple[list[Incident], int]:
-    """The incidents from that severity up, strongest first, and how many lie below it."""
+def publish(findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str) -> tuple[list[Incident], list[str]]:
+    """The incidents from that severity up, strongest first, and the severity of each one below it."""
     findings = correlate(findings).with_columns(total=pl.col("adds").sum().over("incident").round(6))
     shown = findings.filter(pl.col("total") >= SEVERITIES[min_severity])
     stories: dict[int, list[Row]] = defaultdict(list)
@@ -38,11 +38,13 @@ def publish(findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity:
 
     incidents = [_incident(story, rules) for story in stories.values()]
     incidents.sort(key=lambda incident: (-incident.log_odds, incident.start, incident.id))
-    return incidents, findings["incident"].n_unique() - len(incidents)
+    below = findings.filter(pl.col("total") < SEVERITIES[min_severity]).unique("incident")["total"]
+    return incidents, [severity_of(log_odds) for log_odds in below]
 
 
 def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
-    findings = tuple(_finding(row, rules[row["rule"]]) for row in story)
+    callers = Counter(peer for _, peer in {(row["asset"], row["peer_address"]) for row in story})
+    findings = tuple(_finding(row, rules[row["rule"]], callers[row["peer_address"]] == 1) for row in story)
     lead, log_odds = findings[0], story[0]["total"]
     first = min(zip(story, findings, strict=True), key=lambda pair: (pair[0]["opened"], pair[1].start, pair[1].id))[1]
     inside = (row["peer_address"] for row in story if row["peer_inside"])
@@ -68,10 +70,10 @@ def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
     )
 
 
-def _finding(row: Row, rule: SoftRule) -> Finding:
+def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
     records = max(row["records_before"] + row["records"], row["span_records"])
     return Finding(
-        id=blake2b(f"{row['key']} {row['start']}".encode(), digest_size=6).hexdigest(),
+        id=blake2b(f"{row['key']} {row['start']}".encode(), digest_size=5).hexdigest(),
         kind=rule.kind,
         rule=rule.id,
         host=row["host_address"],
@@ -85,7 +87,7 @@ def _finding(row: Row, rule: SoftRule) -> Finding:
         severity=severity_of(row["log_odds"]),
         records=records,
         techniques=_distinct([*(row["techniques"] or ()), *rule.techniques]),
-        summary=summarise(rule, row, row["values"], records),
+        summary=summarise(rule, row, records, alone=only_caller and bool(row["alone_among"])),
         evidence=tuple(dict.fromkeys([*row["early_sample"], *row["sample"]])),
     )
 
@@ -95,7 +97,7 @@ def _summary(folded: str | None, findings: Sequence[Finding]) -> str:
     if folded == INTERNET:
         kinds = Counter(finding.kind.replace("_", " ") for finding in findings).most_common()
         listed = ", ".join(f"{kind} ({count:,})" for kind, count in kinds)
-        return f"Background noise from the Internet against {hosts}: {listed}. No sign that any of it succeeded."
+        return f"Background noise from the Internet against {hosts}: {listed}. None of it stands out."
     if folded and len(findings) > 1:
         return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. The strongest: {findings[0].summary}"
     return findings[0].summary

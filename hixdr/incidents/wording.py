@@ -50,7 +50,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def summarise(rule: SoftRule, finding: Mapping[str, Any], values: Mapping[str, float | None], records: int) -> str:
+def summarise(rule: SoftRule, finding: Mapping[str, Any], records: int, alone: bool) -> str:
     host, peer, port, domain = (finding[name] for name in ("host_address", "peer_address", "port", "domain"))
     end = peer if not peer or port is None else f"[{peer}]:{port}" if ":" in peer else f"{peer}:{port}"
     target = f"{_short(domain)} ({end})" if domain and end else _short(domain) or end or "an unknown address"
@@ -63,16 +63,18 @@ def summarise(rule: SoftRule, finding: Mapping[str, Any], values: Mapping[str, f
         "service": finding["transport"].upper() if port is None else f"port {port}/{finding['transport']}",
         "domain": _short(domain) or "an unknown domain",
         "signature": _short(finding["signature"] or finding["sensor_rule"]).rstrip(".") or "an unnamed rule",
-        "user": _short(finding["user"]) or "an unnamed account",
+        "user": _short(finding["user"]) or "somebody",
+        "as_user": f" as {_short(finding['user'])}" if finding["user"] else "",
+        "from_peer": f" from {peer}" if peer else "",
         "records": f"{records:,}",
         "duration": duration((finding["end"] - finding["start"]) / MICROS),
     }
-    sentences = [fill(rule.summary.strip(), **values, **labels)]
+    sentences = [fill(rule.summary.strip(), **finding["values"], **labels)]
     if finding["sensor_rule"]:
         times = "once" if records == 1 else f"{records:,} times in {labels['duration']}"
         other = "" if not peer else f", on traffic to {target}" if finding["outbound"] else f", set off by {peer}"
         sentences.append(f"It fired {times}{other}.")
-    if finding["alone_among"]:
+    if alone:
         sentences.append("No other host talks to it.")
     if finding["dropped"] >= finding["records"]:
         sentences.append("The sensor dropped this traffic.")

@@ -7,7 +7,7 @@ Devices, pipes and the program's own standard streams are written to in place.
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -42,6 +42,16 @@ def private_file(path: Path) -> Iterator[BinaryIO]:
             raise
         with writing(path):
             stack.close()
+
+
+def check_places(paths: Sequence[Path]) -> None:
+    """Refuse before the work what could not be written after it."""
+    targets = [Path(os.path.realpath(path)) for path in paths if not is_stream(path)]
+    for target in targets:
+        if targets.count(target) > 1:
+            raise HixdrError(f"{target}: is named for two outputs. Give each a file of its own.")
+        with writing(target), tempfile.TemporaryFile(dir=target.parent):
+            pass
 
 
 def write_private(path: Path, text: str) -> None:

@@ -14,6 +14,8 @@ class ScanResult:
     min_severity: str
     # How many incidents lie below that severity.
     hidden: int
+    # Those that any incident has, shown or not.
+    severities: set[str]
     # One per file, indexed by the log number in `hixdr.origin`.
     logs: list[Tally]
     first: datetime

@@ -27,7 +27,8 @@ NAMES_SHOWN = 10
 _WIDEST = 120  # Prose is hard to follow on longer lines.
 _LABEL = 8
 _INDENT = 10
-_OTHER_COLUMNS = 48  # Severity, id and a period within one day.
+_ID_WIDTH = 10
+_OTHER_COLUMNS = 50  # Severity, id and a period within one day.
 
 _PLAIN = Style()
 _BOLD = Style(bold=True)
@@ -117,10 +118,10 @@ def _add_incidents(page: _Page, incidents: list[Incident]) -> None:
     hosts = [visible(named(incident.host, incident.host_name)) for incident in incidents]
     host_width = min(max(len("HOST"), *map(len, hosts)), max(page.width - _OTHER_COLUMNS, 15))
     page.line()
-    page.line((f"{'SEVERITY':{_INDENT}}{'ID':8}  {'HOST':{host_width}}  WHEN (UTC)", _DIM))
+    page.line((f"{'SEVERITY':{_INDENT}}{'ID':{_ID_WIDTH}}  {'HOST':{host_width}}  WHEN (UTC)", _DIM))
     for incident, host in zip(incidents, hosts, strict=True):
         severity = (incident.severity, _SEVERITY[incident.severity])
-        identifier = f"{'':{_INDENT - len(incident.severity)}}{incident.id:8}  "
+        identifier = f"{'':{_INDENT - len(incident.severity)}}{incident.id:{_ID_WIDTH}}  "
         when = period(incident.start, incident.end)
         gap = " " * (max(host_width - len(host), 0) + 2)
         if len(incident.severity + identifier + host + gap + when) <= page.width:

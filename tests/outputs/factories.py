@@ -76,6 +76,7 @@ def make_incident(**changes):
 
 def make_result(*incidents, **changes):
     result = ScanResult(
+        severities=set(),
         incidents=list(incidents),
         min_severity="medium",
         hidden=0,
