@@ -7,11 +7,13 @@ from typing import Annotated
 
 import typer
 
+from hixdr.cli.rules import rules
 from hixdr.cli.scan import scan
 from hixdr.errors import HixdrError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(scan)
+app.add_typer(rules, name="rules")
 
 
 def _print_version(asked: bool) -> None:

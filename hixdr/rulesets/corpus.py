@@ -15,13 +15,13 @@ from hixdr.rulesets.files import Search
 from hixdr.rulesets.rule import Problem
 
 _FORMATS = {"wazuh": wazuh.recognises, "suricata": suricata.recognises, "classes": classes.recognises}
-_PROBLEMS_IN_AN_ERROR = 5
 
 
 @dataclass(frozen=True)
 class Corpus:
     rules: pl.DataFrame
     problems: list[Problem]
+    files: list[str]  # the rule files and archives that were read
     other_files: list[str]  # those among the paths that hold no rules
 
 
@@ -35,9 +35,9 @@ def read_rules(paths: Sequence[str]) -> Corpus:
     rules = pl.concat([signatures, host_rules], rechunk=True)
     if rules.is_empty():
         advice = "Give Suricata rule files or Wazuh rule XML: as files, folders, .gz or tar archives."
-        causes = map(str, problems[:_PROBLEMS_IN_AN_ERROR])
-        raise HixdrError("\n".join([f"{', '.join(paths)}: no usable rule. {advice}", *causes]))
-    return Corpus(rules.with_columns(in_force=_in_force()), problems, search.others)
+        reason = f"The first fault is {problems[0]}" if problems else advice
+        raise HixdrError(f"{', '.join(paths)}: no usable rule. {reason}")
+    return Corpus(rules.with_columns(in_force=_in_force()), problems, search.read, search.others)
 
 
 def _format(head: str) -> str | None:
@@ -49,6 +49,5 @@ def _in_force() -> pl.Expr:
     position = pl.int_range(pl.len())
     claim = pl.when("overwrite").then(position + 1).otherwise(pl.col("revision").fill_null(0))
     strongest_first = pl.arg_sort_by(~pl.col("enabled"), -claim, position)
-    return pl.col("enabled") & pl.struct("source", "id").gather(strongest_first).is_first_distinct().gather(
-        strongest_first.arg_sort()
-    )
+    wins = pl.struct("source", "id").gather(strongest_first).is_first_distinct()
+    return pl.col("enabled") & wins.gather(strongest_first.arg_sort())

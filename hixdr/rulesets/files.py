@@ -6,7 +6,6 @@ Archives are read as streams and never unpacked to disk.
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import sys
@@ -38,6 +37,7 @@ class Search:
 
     kind_of: Callable[[str], str | None]
     found: dict[str, list[RuleFile]] = field(default_factory=dict)
+    read: list[str] = field(default_factory=list)  # paths of rule files and archives
     others: list[str] = field(default_factory=list)  # paths of the files that hold something else
     problems: list[Problem] = field(default_factory=list)
     _bytes: int = 0
@@ -46,14 +46,16 @@ class Search:
     def run(self, paths: Sequence[str]) -> None:
         for name in dict.fromkeys(paths):
             if name == "-":
-                self._read("standard input", lambda: open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: PTH123, SIM115
+                self._read("standard input", sys.stdin.fileno())
                 continue
             try:
                 os.stat(name)  # noqa: PTH116 (as a Path, an empty name would be the current folder)
             except OSError as error:
                 raise HixdrError(f"{name}: {error.strerror}. Give a rule file, a folder or an archive.") from error
             for path in self._walk(Path(name), given=True):
-                if not self._read(_printable(str(path)), lambda: path.open("rb")) and path.is_file():  # noqa: B023
+                if self._read(_printable(str(path)), path):
+                    self.read.append(str(path))
+                elif path.is_file():
                     self.others.append(str(path))
 
     def _walk(self, path: Path, given: bool = False) -> Iterator[Path]:
@@ -71,10 +73,10 @@ class Search:
         except OSError as error:
             self.problems.append(Problem(_printable(str(path)), None, f"cannot be read ({error.strerror})"))
 
-    def _read(self, name: str, opener: Callable[[], io.BufferedReader]) -> bool:
+    def _read(self, name: str, place: Path | int) -> bool:
         """False if the file can be read and is neither rules nor an archive."""
         try:
-            with opener() as raw:
+            with open(place, "rb") as raw:  # noqa: PTH123 (it may be a descriptor)
                 magic = raw.peek(8)
                 stream = next((unpack(raw) for start, unpack in _UNPACKERS.items() if magic.startswith(start)), raw)
                 if stream.peek(_TAR_MAGIC.stop)[_TAR_MAGIC] != b"ustar":

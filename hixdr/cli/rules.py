@@ -1,0 +1,74 @@
+"""`hixdr rules list` and `hixdr rules audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hixdr.cli.scan import Format, _file
+
+rules = typer.Typer(no_args_is_help=True, help="List, check and tune Suricata and Wazuh rules.")
+
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Rule files, folders, archives, or - for standard input.")
+]
+FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="JSON is one object a line.")]
+
+
+@rules.command("list")
+def list_rules(paths: Paths, format: FormatOption = Format.table) -> None:
+    """Print every rule, the disabled ones too.
+
+    The format of each file is told from its content. A broken rule is named on standard error.
+    """
+    from hixdr.outputs import rule_list
+    from hixdr.rulesets.corpus import read_rules
+
+    corpus = read_rules(paths)
+    rule_list.print_problems(corpus.problems)
+    if format is Format.json:
+        rule_list.print_json(corpus.rules)
+    else:
+        rule_list.print_table(corpus.rules)
+
+
+@rules.command()
+def audit(
+    paths: Paths,
+    logs: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Alerts to tune the rules against; may be repeated.")
+    ] = None,
+    format: FormatOption = Format.table,
+    report: Annotated[Path | None, _file("Write a self-contained HTML report.", "FILE.html")] = None,
+    navigator: Annotated[Path | None, _file("Write the coverage as an ATT&CK Navigator layer.", "FILE.json")] = None,
+    config: Annotated[Path | None, _file("Settings. Only what they allow is ever suppressed.", "FILE.yaml")] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A sentence-transformers model or folder. Default: hixdr's own.")
+    ] = None,
+) -> None:
+    """Find broken, clashing, repeated and unusual rules, and tune the noisy ones.
+
+    Logs may also be given among the PATHs. No rule file is changed: tuning lines are printed for you to paste.
+    """
+    from hixdr.config import Settings, load_settings
+    from hixdr.outputs import rule_documents, rule_list, rule_terminal, terminal
+    from hixdr.outputs.files import check_places
+    from hixdr.service.audit import audit_paths
+
+    settings = load_settings(config) if config else Settings()
+    outputs = [path for path in (report, navigator) if path]
+    check_places(outputs)
+
+    result, tallies = audit_paths(paths, logs or [], settings, encoder, outputs)
+    terminal.print_warnings(tallies)
+    if navigator:
+        rule_documents.write_layer(navigator, result)
+    if report:
+        from hixdr.outputs.rule_report import write_report
+
+        write_report(report, result)
+    if format is Format.json:
+        rule_list.print_problems(result.corpus.problems)
+        rule_documents.print_audit(result)
+    else:
+        rule_terminal.print_audit(result)
