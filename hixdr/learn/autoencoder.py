@@ -1,72 +1,75 @@
-"""The autoencoder, its hardening by constrained PGD, and its export to ONNX."""
+"""The autoencoder that judges both events and rules, and its training on clean and evasive rows."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
+from hixdr.learn.pgd import Attacker
+
 # The curriculum: from which epoch the attacker may move each pliable feature how far.
-_EPSILONS = {0: 0.004, 5: 0.007, 10: 0.010}
-_PGD_STEP, _PGD_ITERATIONS = 0.002, 20
+EPSILONS = {0: 0.004, 5: 0.007, 10: 0.010}
+# Over so short a distance the error is almost linear, so three long steps end where twenty short ones do.
+_TRAINING_STEPS = 3
 _BATCH, _PATIENCE = 256, 10
 
 
 class Autoencoder(nn.Module):
-    """Rebuilds numbers from 0 to 1 and one-hot categories, and returns the mean squared error of each row."""
+    """Rebuilds rows of numbers from 0 to 1. `weights` says how much each column counts in a row's error."""
 
-    def __init__(self, numbers: int, categories: Sequence[int], hidden: int = 32, latent: int = 8) -> None:
+    weights: Tensor
+
+    def __init__(self, weights: Tensor, hidden: int, latent: int) -> None:
         super().__init__()
-        self.categories = list(categories)
-        width = numbers + sum(categories)
-        self.encoder = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, latent))
-        self.decoder = nn.Sequential(nn.Linear(latent, hidden), nn.ReLU(), nn.Linear(hidden, width), nn.Sigmoid())
-        for column, size in enumerate(categories):
-            self.register_buffer(f"one_hot_{column}", torch.eye(size))
+        self.register_buffer("weights", weights / weights.sum())
+        self.encoder = nn.Sequential(nn.Linear(len(weights), hidden), nn.ReLU(), nn.Linear(hidden, latent))
+        self.decoder = nn.Sequential(nn.Linear(latent, hidden), nn.ReLU(), nn.Linear(hidden, len(weights)))
 
-    def widen(self, numbers: Tensor, categories: Tensor) -> Tensor:
-        one_hots = [
-            nn.functional.embedding(categories[:, column], self.get_buffer(f"one_hot_{column}"))
-            for column in range(len(self.categories))
-        ]
-        return torch.cat([numbers, *one_hots], dim=1)
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's mean squared error, and the row as rebuilt."""
+        rebuilt = self.decoder(self.encoder(rows)).sigmoid()
+        gap = rebuilt - rows
+        return (gap * gap * self.weights).sum(dim=1), rebuilt
 
-    def error(self, shown: Tensor, wanted: Tensor) -> Tensor:
-        difference: Tensor = self.decoder(self.encoder(shown)) - wanted
-        return (difference * difference).mean(dim=1)
+    def error(self, rows: Tensor) -> Tensor:
+        return self.forward(rows)[0]
 
-    def forward(self, numbers: Tensor, categories: Tensor) -> Tensor:
-        rows = self.widen(numbers, categories)
-        return self.error(rows, rows)
+    def loss(self, shown: Tensor, wanted: Tensor) -> Tensor:
+        """Cross-entropy has the same optimum as the squared error, and keeps its slope on columns that are seldom 1."""
+        logits = self.decoder(self.encoder(shown))
+        return (nn.functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none") @ self.weights).mean()
 
 
-def evade(model: Autoencoder, rows: Tensor, pliable: int, epsilon: float, step: float = _PGD_STEP) -> Tensor:
-    """Lower the error as an attacker could: only the first `pliable` features move, by `epsilon`, within 0 to 1."""
-    room = torch.zeros(rows.shape[1])
-    room[:pliable] = epsilon
-    low, high = (rows - room).clamp(min=0), (rows + room).clamp(max=1)
-    for _ in range(_PGD_ITERATIONS):
-        rows = rows.detach().requires_grad_()
-        (gradient,) = torch.autograd.grad(model.error(rows, rows).sum(), rows)
-        rows = (rows - step * gradient.sign()).clamp(low, high)
-    return rows.detach()
+def train(
+    model: Autoencoder,
+    rows: Tensor,
+    validation: Tensor,
+    epochs: int,
+    attacker: Attacker | None = None,
+    disturb: Callable[[Tensor], Tensor] = lambda rows: rows,
+) -> None:
+    """Learn to rebuild `rows` from disturbed copies, and keep the epoch that does best on `validation`.
 
-
-def train(model: Autoencoder, rows: Tensor, validation: Tensor, pliable: int, epochs: int) -> None:
-    """Fit on clean and evasive rows, half and half, and keep the epoch that does best on `validation`."""
+    With an attacker, half of every batch is first made as evasive as it can be.
+    """
     optimiser = torch.optim.Adam(model.parameters(), lr=3e-3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     best_loss, best_epoch, best = float("inf"), 0, model.state_dict()
+    disturbed_validation = disturb(validation)
     for epoch in range(epochs):
-        epsilon = _EPSILONS[max(start for start in _EPSILONS if start <= epoch)]
-        for clean in rows[torch.randperm(len(rows))].split(_BATCH):
-            evasive = evade(model, clean, pliable, epsilon) if pliable else clean
+        epsilon = EPSILONS[max(start for start in EPSILONS if start <= epoch)]
+        for batch in torch.randperm(len(rows)).split(_BATCH):
+            shown = disturb(rows[batch])
+            if attacker:
+                plain, evasive = shown.tensor_split(2)
+                shown = torch.cat([plain, attacker.evade(model.error, evasive, epsilon, _TRAINING_STEPS)])
             optimiser.zero_grad()
-            torch.autograd.backward(model.error(torch.cat([clean, evasive]), torch.cat([clean, clean])).mean())
+            torch.autograd.backward(model.loss(shown, rows[batch]))
             optimiser.step()
         schedule.step()
         with torch.no_grad():
-            loss = float(model.error(validation, validation).mean())
+            loss = float(model.loss(disturbed_validation, validation))
         if loss < best_loss:
             best_loss, best_epoch, best = loss, epoch, copy.deepcopy(model.state_dict())
         if epoch - best_epoch >= _PATIENCE:

@@ -1,17 +1,25 @@
 """From a torch network to ONNX bytes."""
 
-from collections.abc import Mapping
+import json
+import logging
+from collections.abc import Mapping, Sequence
 
 import torch
 
+from hixdr.models.network import FACTS_KEY
 
-def to_onnx(model: torch.nn.Module, examples: Mapping[str, torch.Tensor], output: str) -> bytes:
+
+def to_onnx(
+    model: torch.nn.Module, examples: Mapping[str, torch.Tensor], outputs: Sequence[str], facts: Mapping[str, object]
+) -> bytes:
     """The first dimension of every input is the batch. The examples need two rows or more, or it is fixed at one."""
+    # It would warn about each operator of torchvision, which no model here uses.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     program = torch.onnx.export(
         model.eval(),
         tuple(examples.values()),
         input_names=list(examples),
-        output_names=[output],
+        output_names=list(outputs),
         dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(examples),
         dynamo=True,
         verbose=False,
@@ -22,4 +30,5 @@ def to_onnx(model: torch.nn.Module, examples: Mapping[str, torch.Tensor], output
     graph = proto.graph
     for part in (proto, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")
+    proto.metadata_props.add(key=FACTS_KEY, value=json.dumps(facts))
     return bytes(proto.SerializeToString())

@@ -1,0 +1,55 @@
+"""A folder of ONNX models, with a manifest that holds the format's version and each file's checksum."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hixdr.errors import HixdrError
+from hixdr.models.network import Network
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent
+_MANIFEST = "manifest.json"
+
+
+def save_model(folder: Path, name: str, content: bytes, training: Mapping[str, object]) -> None:
+    """Add or replace one model. `training` says how it was made and what was measured, for people only."""
+    folder.mkdir(parents=True, exist_ok=True)
+    models = _listed(folder) if (folder / _MANIFEST).exists() else {}
+    models[name] = {"sha256": hashlib.sha256(content).hexdigest(), "training": training}
+    (folder / f"{name}.onnx").write_bytes(content)
+    (folder / _MANIFEST).write_text(json.dumps({"format": FORMAT, "models": models}, indent=1) + "\n")
+
+
+def load_model(folder: Path, name: str, **expected: object) -> Network:
+    """Refuse a model that is damaged, or whose facts differ from the `expected` ones."""
+    path, models = folder / f"{name}.onnx", _listed(folder)
+    if name not in models:
+        raise HixdrError(f'{folder / _MANIFEST}: lists no model "{name}". Train it, or install hixdr again.')
+    content = _read(path)
+    if hashlib.sha256(content).hexdigest() != models[name]["sha256"]:
+        raise HixdrError(f"{path}: does not match its checksum. Install hixdr again.")
+    network = Network(content)
+    for fact, value in expected.items():
+        if network.facts.get(fact) != value:
+            raise HixdrError(f'{path}: was trained with other "{fact}" than this hixdr uses. Train it again.')
+    return network
+
+
+def _listed(folder: Path) -> dict[str, dict[str, Any]]:
+    try:
+        manifest = json.loads(_read(folder / _MANIFEST))
+        if (found := manifest["format"]) != FORMAT:
+            raise HixdrError(f"{folder}: the models have format {found}, and this hixdr reads format {FORMAT}.")
+        return {name: {**entry, "sha256": entry["sha256"]} for name, entry in manifest["models"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise HixdrError(f"{folder / _MANIFEST}: is not a manifest of models. Install hixdr again.") from error
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise HixdrError(f"{path}: {error.strerror}. Install hixdr again.") from error

@@ -1,0 +1,39 @@
+"""Run one ONNX model on arrays whose first dimension is the batch."""
+
+import hashlib
+import json
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Read when the library loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+Floats = NDArray[np.float32]
+
+FACTS_KEY = "hixdr"
+# Small enough for the layers' outputs to stay in the processor's cache.
+_ROWS_PER_RUN = 4096
+
+
+class Network:
+    """A model and its `facts`: the feature names, vocabularies and thresholds that travel inside the file."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        self.checksum = hashlib.sha256(content).hexdigest()
+        self.facts: dict[str, Any] = json.loads(self._session.get_modelmeta().custom_metadata_map[FACTS_KEY])
+
+    def run(self, output: str, **inputs: NDArray[Any]) -> Floats:
+        count = len(next(iter(inputs.values())))
+        parts = [
+            self._session.run([output], {name: rows[first : first + _ROWS_PER_RUN] for name, rows in inputs.items()})[0]
+            for first in range(0, max(count, 1), _ROWS_PER_RUN)
+        ]
+        return np.concatenate(parts)
