@@ -64,6 +64,7 @@ EVENT = pl.Schema(
         "hixdr.source_local": pl.Boolean(),  # the sensor's own word on whose address it is
         "hixdr.destination_local": pl.Boolean(),
         "hixdr.handshake": pl.Boolean(),  # TCP only: both sides completed it
+        "hixdr.icmp_type": pl.Int32(),  # of a flow's first packet
         "network.transport": TRANSPORT,
         "network.protocol": pl.String(),  # lower case: "dns", "http", "tls", "ssh", "smb", ...
         "dns.question.name": pl.String(),  # lower case, no end dot
@@ -98,7 +99,7 @@ EVENT = pl.Schema(
         "user.target.name": pl.String(),  # whom they became or changed
         "process.executable": pl.String(),
         "process.command_line": pl.String(),
-        "hixdr.packets_captured": pl.Int64(),  # since the sensor started
+        "hixdr.packets_captured": pl.Int64(),  # Suricata: since it started; Zeek: within one interval
         "hixdr.packets_lost": pl.Int64(),
     }
 )

@@ -25,7 +25,7 @@ weighs:
   port_reuse: {ramp: [0.4, 0.8], by: -3}
   updater: {ramp: [0, 0.5], by: -4}
   peer_hosts: {ramp: [2, 10], by: -4}
-  peer_inside: -5.5
+  peer_inside: -6.5
   timer_service: -7
   relayed: -8
   to_proxy: -12

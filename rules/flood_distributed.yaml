@@ -2,7 +2,7 @@ id: flood_distributed
 kind: flood
 subject: probes
 techniques: T1498
-summary: "{host} was hit by {probes:count} attempts from different outside addresses or ports within an hour."
+summary: "{host} was hit by {probes:count} outside addresses within an hour."
 needs:
   probes: [5000, 50000]
 log_odds: 1

@@ -3,8 +3,25 @@
 import random
 import string
 
-from tests.logs import DAY, HOST, HOUR, MINUTE, RESOLVER, SERVER, STRANGER, conn, dns, http, rpc, share
-from tests.logs import signature, ssh, tls, unanswered, wazuh
+from tests.logs import (
+    DAY,
+    HOST,
+    HOUR,
+    MINUTE,
+    RESOLVER,
+    SERVER,
+    STRANGER,
+    conn,
+    dns,
+    http,
+    rpc,
+    share,
+    signature,
+    ssh,
+    tls,
+    unanswered,
+    wazuh,
+)
 
 PROXY = "10.0.0.3"
 
@@ -47,7 +64,9 @@ def sudo(at, user, command="/usr/bin/id"):
 
 
 def failed_login(at, user="root", src=STRANGER):
-    return wazuh(at, "5760", 5, "sshd: authentication failed.", ("sshd", "authentication_failed"), srcip=src, dstuser=user)
+    return wazuh(
+        at, "5760", 5, "sshd: authentication failed.", ("sshd", "authentication_failed"), srcip=src, dstuser=user
+    )
 
 
 def routine_alerts(span=2 * DAY):
@@ -60,7 +79,10 @@ def browsing(host=HOST, span=8 * HOUR, seed=2):
         site = rng.randrange(40)
         name, address = f"www.site{site}.example.org", f"198.51.{site}.10"
         size = {"sent": rng.randrange(600, 4000), "received": rng.randrange(3000, 400_000)}
-        records += [dns(at, name, host, answers=[address]), conn(at + 0.1, host, address, duration=rng.uniform(0, 40), **size)]
+        records += [
+            dns(at, name, host, answers=[address]),
+            conn(at + 0.1, host, address, duration=rng.uniform(0, 40), **size),
+        ]
     return records
 
 
@@ -70,7 +92,10 @@ def upkeep(host=HOST):
     records = [conn(at, host, "192.0.2.123", 123, **ntp) for at in times(64, DAY)]
     for number, at in enumerate(times(HOUR, DAY)):
         ends = {"src": host, "dst": "192.0.2.80", "port": 80, "sport": 10_000 + number}
-        records += [conn(at, **ends, service="http"), http(at, "mirror.example.org", agent="Debian APT-HTTP/1.3", **ends)]
+        records += [
+            conn(at, **ends, service="http"),
+            http(at, "mirror.example.org", agent="Debian APT-HTTP/1.3", **ends),
+        ]
     return records
 
 
@@ -84,7 +109,11 @@ ATTACKS = {
     "beacon in http alone": ("beacon", HOST, lambda: [http(at, STRANGER) for at in times(100, 3 * HOUR, 0.1)]),
     "long connection": ("long_connection", HOST, lambda: [conn(0, port=4801, duration=5 * HOUR, service=None)]),
     "port scan": ("scan", HOST, port_scan),
-    "sweep": ("scan", HOST, lambda: [unanswered(n / 10, dst=f"198.18.{n // 200}.{n % 200}", port=23) for n in range(400)]),
+    "sweep": (
+        "scan",
+        HOST,
+        lambda: [unanswered(n / 10, dst=f"198.18.{n // 200}.{n % 200}", port=23) for n in range(400)],
+    ),
     "slow sweep": ("scan", HOST, lambda: [unanswered(n * 400, dst=f"10.1.0.{n}", port=1433) for n in range(1, 210)]),
     "connection flood": ("flood", HOST, lambda: [unanswered(n / 200, port=80) for n in range(4000)]),
     "packet flood": (
@@ -148,13 +177,18 @@ ATTACKS = {
 HARMLESS = {
     "browsing": browsing,
     "time and updates": upkeep,
+    "a server refusing strangers": lambda: [
+        unanswered(n * 5, SERVER, f"198.18.{n // 200}.{n % 200}", 3, proto="icmp", sport=3) for n in range(600)
+    ],
     "a burst of retries": lambda: [unanswered(n, port=7000) for n in range(40)],
     "keep-alives of one session": lambda: [conn(at, port=8883, sport=40_000, service=None) for at in times(300, DAY)],
     "a long TLS session": lambda: [tls(0, "push.example.org"), conn(0, duration=DAY)],
     "monitoring": lambda: beacon(30, DAY, dst=SERVER, port=9100),
     "the administrator's daily sudo": lambda: [sudo(at, "admin") for at in times(DAY, 6 * DAY)],
     "a mistyped password": lambda: [*(ssh(n * 5, False, src=HOST) for n in range(3)), ssh(20, True, src=HOST)],
-    "a dead link that is retried": lambda: [http(n * 7, "intranet.example", dst=SERVER, status=404) for n in range(200)],
+    "a dead link that is retried": lambda: [
+        http(n * 7, "intranet.example", dst=SERVER, status=404) for n in range(200)
+    ],
     "a resolver asking for its clients": lambda: [
         *(dns(n, "www.example.org") for n in range(5)),
         *(dns(10 + n, f"{letters(12, n)}.net", RESOLVER, "192.0.2.53", "NXDOMAIN") for n in range(80)),

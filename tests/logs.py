@@ -18,7 +18,10 @@ def _record(log, at, src, dst, port, sport=None, **fields):
 
 
 def conn(at, src=HOST, dst=STRANGER, port=443, sent=900, received=2400, duration=0.25, service="ssl", **more):
-    packets = {"sent_packets": 4 + sent // 1400 + received // 3000, "received_packets": 4 + (received + sent // 2) // 1400}
+    packets = {
+        "sent_packets": 4 + sent // 1400 + received // 3000,
+        "received_packets": 4 + (received + sent // 2) // 1400,
+    }
     counts = {"sent": sent, "received": received, **packets}
     return _record("conn", at, src, dst, port, duration=duration, service=service, state="SF", **counts) | more
 
@@ -108,6 +111,8 @@ def _zeek(r):
 def eve(r, offset_hours=0):
     end = r["ts"] + r.get("duration", 0)
     ends = {"src_ip": r["src"], "src_port": r["sport"], "dest_ip": r["dst"], "dest_port": r["port"]}
+    if r["proto"] == "icmp":
+        ends = {"src_ip": r["src"], "dest_ip": r["dst"], "icmp_type": r["sport"], "icmp_code": r["port"]}
     kind = {"conn": "flow", "ssl": "tls"}.get(r["log"], r["log"])
     head = {"timestamp": stamp(end, offset_hours), "event_type": kind, **ends, "proto": r["proto"].upper()}
     match kind:
@@ -122,14 +127,23 @@ def eve(r, offset_hours=0):
                 "state": "closed" if r["state"] == "SF" else "new",
             }
             flags = ("1b", "1b") if r["state"] == "SF" else ("02", "00")
-            tcp = {"tcp": dict(zip(("tcp_flags_ts", "tcp_flags_tc"), flags, strict=True))} if r["proto"] == "tcp" else {}
-            return head | {"app_proto": {"ssl": "tls", None: "failed"}.get(r["service"], r["service"]), kind: flow} | tcp
+            tcp = (
+                {"tcp": dict(zip(("tcp_flags_ts", "tcp_flags_tc"), flags, strict=True))} if r["proto"] == "tcp" else {}
+            )
+            return (
+                head | {"app_proto": {"ssl": "tls", None: "failed"}.get(r["service"], r["service"]), kind: flow} | tcp
+            )
         case "dns":
             answers = [{"rrname": r["name"], "rrtype": "A", "rdata": address} for address in r["answers"]]
             asked = {"version": 2, "type": "answer", "rrname": r["name"], "rrtype": r["type"]}
             return head | {kind: asked | {"rcode": r["code"], "answers": answers}}
         case "http":
-            request = {"hostname": r["site"], "url": r["url"], "http_method": r["method"], "http_user_agent": r["agent"]}
+            request = {
+                "hostname": r["site"],
+                "url": r["url"],
+                "http_method": r["method"],
+                "http_user_agent": r["agent"],
+            }
             return head | {kind: request | {"status": r["status"]}}
         case "tls":
             return head | {kind: {"sni": r["site"], "version": "TLS 1.3"}}
@@ -143,7 +157,9 @@ def _tsv(log, rows):
             return "T" if value else "F"
         if isinstance(value, list):
             return ",".join(value) or "(empty)"
-        return "-" if value is None else f"{value:.6f}" if isinstance(value, float) else str(value).replace("\\", "\\\\")
+        return (
+            "-" if value is None else f"{value:.6f}" if isinstance(value, float) else str(value).replace("\\", "\\\\")
+        )
 
     header = ["#separator \\x09", "#set_separator\t,", "#empty_field\t(empty)", "#unset_field\t-", f"#path\t{log}"]
     return [*header, "\t".join(["#fields", *rows[0]]), *("\t".join(map(cell, row.values())) for row in rows)]
@@ -162,6 +178,10 @@ def write(folder, records, format="tsv", offset_of=lambda moment: 0):
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in files.items():
         as_tsv = name.endswith(".log") and format == "tsv"
-        lines = _tsv(name[:-4], rows) if as_tsv else [json.dumps({k: v for k, v in r.items() if v is not None}) for r in rows]
+        lines = (
+            _tsv(name[:-4], rows)
+            if as_tsv
+            else [json.dumps({k: v for k, v in r.items() if v is not None}) for r in rows]
+        )
         (folder / name).write_text("\n".join(lines) + "\n")
     return folder

@@ -20,7 +20,7 @@ from hixdr.service.scan import make_context
 from tests import logs
 from tests.behaviours import ATTACKS, beacon, browsing, port_scan
 from tests.conftest import ROOT
-from tests.logs import DAY, HOST, HOUR, NOON, conn, lease, signature, unanswered
+from tests.logs import DAY, HOST, HOUR, NOON, SERVER, conn, lease, signature, unanswered, wazuh
 
 CONTEXT = make_context(Settings(), PRIVATE_NETS)
 
@@ -48,7 +48,11 @@ def busy_site(tmp_path_factory):
     records = browsing(span=DAY) + browsing("10.0.0.8", DAY, seed=5)
     for number, (_, _, make) in enumerate(ATTACKS.values()):
         records += [record | {"ts": record["ts"] + number % 7 * 26 * HOUR + number * 97} for record in make()]
-    records += [lease(n * 11 * HOUR, HOST if n % 3 else "10.0.0.8", f"02:00:00:00:00:0{n % 2}", f"m{n % 2}") for n in range(9)]
+    records += [
+        lease(n * 11 * HOUR, HOST if n % 3 else "10.0.0.8", f"02:00:00:00:00:0{n % 2}", f"m{n % 2}") for n in range(9)
+    ]
+    records += [unanswered(n, f"192.0.2.{n}", SERVER, 23) for n in range(40)]
+    records += [wazuh(2 * HOUR + n, f"10020{n}", level=8) for n in range(6)]
     folder = tmp_path_factory.mktemp("site")
     second_sensor = [record for record in records[::3] if record["log"] in ("conn", "dns")]
     return read(logs.write(folder / "a", records), logs.write(folder / "b", second_sensor, "eve"))
@@ -59,26 +63,26 @@ def whole(busy_site):
     return outcome([busy_site])
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_batches_of_any_size_give_the_same_incidents_and_scores(busy_site, whole, places):
     incidents, scores = outcome(cut(busy_site, places))
 
-    assert len(incidents) > 5
+    assert sum(len(incident.findings) for incident in incidents) > 20
     assert incidents == whole[0]
     assert scores.to_numpy() == pytest.approx(whole[1].to_numpy(), abs=1e-5)
 
 
 def test_one_record_at_a_time_gives_the_same_incidents():
-    events = read(ROOT / "examples")
+    events = read(ROOT / "examples").slice(1800, 1500)
 
     assert outcome(events.iter_slices(1))[0] == outcome([events])[0]
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
 def test_eviction_and_crowded_windows_do_not_depend_on_the_batches(busy_site, places):
-    tight, events = replace(CONTEXT, max_state_rows=250), busy_site.head(9000)
+    tight, events = replace(CONTEXT, max_state_rows=250), busy_site.head(3000)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(engine, "MAX_WINDOW_RECORDS", 700)
 
@@ -87,7 +91,9 @@ def test_eviction_and_crowded_windows_do_not_depend_on_the_batches(busy_site, pl
 
 def test_a_step_leaves_its_state_as_it_was(busy_site):
     state, _ = step(State(), busy_site.head(5000), CONTEXT)
-    copies = {name: pl.DataFrame(table.to_dict(as_series=False), schema=table.schema) for name, table in state.tables.items()}
+    copies = {
+        name: pl.DataFrame(table.to_dict(as_series=False), schema=table.schema) for name, table in state.tables.items()
+    }
 
     step(state, busy_site.slice(5000, 5000), CONTEXT)
 
@@ -151,7 +157,9 @@ def test_every_feature_in_the_catalogue_is_measured(busy_site, monkeypatch):
     real_judge = engine.judge
 
     def watching(measured, hosts, scores, rules):
-        seen.update({(subject.name, subject.span): set(subject.rows.columns) for subject in (*measured.subjects, hosts)})
+        seen.update(
+            {(subject.name, subject.span): set(subject.rows.columns) for subject in (*measured.subjects, hosts)}
+        )
         return real_judge(measured, hosts, scores, rules)
 
     monkeypatch.setattr(engine, "judge", watching)

@@ -15,7 +15,9 @@ def test_attacks_are_found_with_few_false_incidents(shared_data, choice, least_f
     scorer = shared_data.parent / "tools" / "score_scenarios.py"
     command = shlex.join([sys.executable, "-m", "hixdr", "scan", "--format", "json"])
 
-    printed = subprocess.check_output([sys.executable, scorer, shared_data / "scenarios", "--command", command, *choice])
+    printed = subprocess.check_output(
+        [sys.executable, scorer, shared_data / "scenarios", "--command", command, *choice]
+    )
 
     total = json.loads(printed.splitlines()[-1])
     assert total["found"] >= least_found

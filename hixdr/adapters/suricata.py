@@ -86,6 +86,7 @@ def _flow(field: Fields) -> Columns:
         "source.packets": sent,
         "destination.bytes": _ip_bytes(field.count("flow/bytes_toclient"), received),
         "destination.packets": received,
+        "hixdr.icmp_type": field.port("icmp_type"),
         "hixdr.handshake": pl.when(field.transport("proto") == "tcp").then(
             either(client_flags > 0, by_flags, by_state)
         ),
@@ -102,6 +103,7 @@ def _netflow(field: Fields) -> Columns:
     return _connection(field, from_server=reverse) | {
         "@timestamp": pl.coalesce(field.time("netflow/start"), field.time("timestamp")),
         "event.end": field.time("netflow/end"),
+        "hixdr.icmp_type": pl.when(~reverse).then(field.port("icmp_type")),
         "source.bytes": pl.when(~reverse).then(size),
         "source.packets": pl.when(~reverse).then(packets),
         "destination.bytes": pl.when(reverse).then(size),

@@ -93,6 +93,7 @@ def _conn() -> Columns:
         "destination.packets": pl.coalesce(_field.count("resp_pkts"), pl.when(state == "S0").then(0)),
         "hixdr.source_local": _field.flag("local_orig"),
         "hixdr.destination_local": _field.flag("local_resp"),
+        "hixdr.icmp_type": pl.when(transport == "icmp").then(_field.port("id.orig_p")),
         "hixdr.handshake": pl.when(transport == "tcp").then(pl.coalesce(by_history, by_state)),
     }
 

@@ -23,7 +23,20 @@ from hixdr.yaml_file import Strict, nearest
 BASE = -8.0
 
 # What a summary may name besides features.
-LABELS = ("host", "peer", "target", "port", "service", "domain", "signature", "user", "as_user", "from_peer", "records", "duration")
+LABELS = (
+    "host",
+    "peer",
+    "target",
+    "port",
+    "service",
+    "domain",
+    "signature",
+    "user",
+    "as_user",
+    "from_peer",
+    "records",
+    "duration",
+)
 FORMATS = ("count", "share", "bytes", "seconds", "hours")
 
 

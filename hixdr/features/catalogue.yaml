@@ -57,7 +57,7 @@ subjects:
   probes:
     spans: [hour]
     features:
-      probes: "{value:count} attempts from outside got no service"
+      probes: "{value:count} outside addresses knocked and got no service"
   swarm:
     spans: [hour, day]
     features:

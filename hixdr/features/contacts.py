@@ -16,6 +16,7 @@ from hixdr.features.assets import Assets
 from hixdr.features.clock import MICROS, QUARTER
 from hixdr.features.groups import Ledger
 from hixdr.features.ids import NO_ID, joint_id, text_ids
+from hixdr.features.knowledge import KNOWLEDGE
 from hixdr.features.memory import Memory
 from hixdr.schema import POSITION_BITS
 
@@ -121,7 +122,7 @@ def _records(events: pl.DataFrame, home_nets: Sequence[IPNetwork]) -> pl.DataFra
         transport=transport.fill_null("other"),
         port=pl.col("destination.port").fill_null(-1),
         source_port=pl.col("source.port").fill_null(-1),
-        opened=flow & ~reply_alone,
+        opened=flow & ~reply_alone & pl.col("hixdr.icmp_type").is_in(KNOWLEDGE["icmp_requests"]).fill_null(True),
         answered=flow & ~request_alone & ~((replied == 0) | only_headers).fill_null(False),
         has_agent=has_agent,
         on_wire=(~host_record | pl.col("rule.ruleset").ne("wazuh").fill_null(False))

@@ -16,6 +16,9 @@ ports:
   # Every sensor recognises the protocol that belongs on these.
   recognised: [22, 53, 80, 443]
 
+# The ICMP messages that ask for a reply, in IPv4 and IPv6. All others answer something, or find neighbours.
+icmp_requests: [8, 13, 15, 17, 128]
+
 # Name endings that no public registry sells.
 local_suffixes: [arpa, corp, home, internal, intranet, invalid, lan, local, localdomain, localhost, private]
 # Second levels under which country registries sell names, as in co.uk.

@@ -38,7 +38,8 @@ def measure_reach(memory: Memory, pairs: Pairs) -> Iterator[Subject]:
     )
     yield from sliding(memory, "ports", knocks, {"closed_ports": "counts", "tcp_ports": "tcp"}, {})
 
-    probes = fresh.filter(failed, ~outbound, outside).select(*PLACE, key="host", counts=True)
+    probes = fresh.filter(failed, ~outbound, outside).filter(joint_id("host", "window", "peer").is_first_distinct())
+    probes = probes.select(*PLACE, key="host", counts=True)
     yield from sliding(memory, "probes", probes, {"probes": "counts"}, {}, spans=("hour",))
 
     # Clients of ordinary services share a few ports. In a swarm each peer has a port of its own.

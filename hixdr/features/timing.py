@@ -31,7 +31,8 @@ _FIXED_POINT = 1000
 
 def measure_calls(memory: Memory, batch: Batch, pairs: Pairs) -> Iterator[Subject]:
     to_machine = (pl.col("zone") == OUTSIDE) | (pl.col("zone") == HOME) & (pl.col("transport") == "tcp")
-    contacts = pairs.contacts.filter("outbound", to_machine).select(
+    asks = pl.col("opened") | (pl.col("transport") != "icmp")
+    contacts = pairs.contacts.filter("outbound", to_machine, asks).select(
         *("key", "window", "at", "end", "origin", "contact", "row", "host", "peer", "source_port"),
         *("opened", "answered", "zone"),
         size=pl.col("sent") + pl.col("received"),
@@ -142,6 +143,8 @@ def _rhythm(ledger: Ledger, scale: str, ticks: Array, pause: Array, burst: int) 
     steady = ratio > _STEADY_RATIO * _FIXED_POINT
     log_gap = (np.log(gap + burst) * _FIXED_POINT).astype(np.int64) * steady
     minute = 60 * _TICKS_PER_SECOND
-    round_gap = (gap + burst > _LEAST_ROUND_MINUTES * minute) & ((gap + burst + _ROUND_SLACK) % minute < 2 * _ROUND_SLACK)
+    round_gap = (gap + burst > _LEAST_ROUND_MINUTES * minute) & (
+        (gap + burst + _ROUND_SLACK) % minute < 2 * _ROUND_SLACK
+    )
     sums = {"calls": is_call, "ratios": ratio, "steady": steady, "log_gaps": log_gap, "round_gaps": round_gap}
     return {name: ledger.total(f"{scale}_{name}", ledger.sum(values)) for name, values in sums.items()}

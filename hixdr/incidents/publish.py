@@ -21,7 +21,9 @@ Row = dict[str, Any]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def publish(findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str) -> tuple[list[Incident], list[str]]:
+def publish(
+    findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str
+) -> tuple[list[Incident], list[str]]:
     """The incidents from that severity up, strongest first, and the severity of each one below it."""
     findings = correlate(findings).with_columns(total=pl.col("adds").sum().over("incident").round(6))
     shown = findings.filter(pl.col("total") >= SEVERITIES[min_severity])

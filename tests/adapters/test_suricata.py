@@ -30,8 +30,10 @@ ONE_WAY = {"pkts": 2, "bytes": 128, "start": iso(0), "end": iso(1)}
     [
         (flow(0.000417, hours_east=-7), conn(0.000417)),
         (
-            flow(src_ip="2001:0db8:0000:0000:0000:0000:0000:0001", proto="IPv6-ICMP", app_proto="failed"),
-            conn(proto="icmp", service=None, **{"id.orig_h": "2001:db8::1"}),
+            flow(
+                src_ip="2001:0db8:0000:0000:0000:0000:0000:0001", proto="IPv6-ICMP", app_proto="failed", icmp_type=128
+            ),
+            conn(proto="icmp", service=None, **{"id.orig_h": "2001:db8::1", "id.orig_p": 128}),
         ),
         (flow(tcp={"tcp_flags_ts": "02", "tcp_flags_tc": "14"}), conn(conn_state="REJ", history="Sr")),
         (flow(tcp={"tcp_flags_ts": "06", "tcp_flags_tc": "12"}), conn(conn_state="RSTO", history="ShR")),

@@ -85,7 +85,9 @@ def test_a_beacon_through_a_proxy_names_the_client_and_the_site(scan):
 
 
 def test_an_outside_peer_cannot_hide_by_posing_as_a_proxy(scan):
-    calls = [http(at, f"s{n}.example", method="CONNECT", url=f"s{n}.example:443") for n, at in enumerate(times(30, DAY))]
+    calls = [
+        http(at, f"s{n}.example", method="CONNECT", url=f"s{n}.example:443") for n, at in enumerate(times(30, DAY))
+    ]
 
     assert scan(calls)[0]["peers"] == [STRANGER]
 
@@ -105,7 +107,9 @@ def test_a_scan_of_5000_ports_is_one_incident_also_when_two_sensors_report_it(hi
     records = port_scan(5000, src=scanner)
     zeek, eve = logs.write(tmp_path / "zeek", records), logs.write(tmp_path / "eve", records, "eve")
 
-    alone, both = (hixdr("scan", *paths, "--format", "json", "--min-severity", "low") for paths in ([zeek], [zeek, eve]))
+    alone, both = (
+        hixdr("scan", *paths, "--format", "json", "--min-severity", "low") for paths in ([zeek], [zeek, eve])
+    )
 
     [incident] = both.incidents
     assert "tried 5,000 closed ports" in incident["summary"]

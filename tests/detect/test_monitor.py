@@ -14,13 +14,19 @@ from tests.logs import HOUR, conn
 def monitored(levels, only=AGGREGATES[:3]):
     """The monitor's rows for one host whose totals are these multiples of its usual ones."""
     rng = random.Random(1)
-    totals = {name: [1000 * level * rng.uniform(0.8, 1.2) if name in only else None for level in levels] for name in AGGREGATES}
+    totals = {
+        name: [1000 * level * rng.uniform(0.8, 1.2) if name in only else None for level in levels]
+        for name in AGGREGATES
+    }
     rows = pl.DataFrame({"about": 1, "window": np.arange(len(levels)) * QUARTER, **totals})
     return watch(Memory({}), Subject("host", "window", rows, np.arange(0))).rows
 
 
 def verdicts(rows):
-    return ["BLOCK" if block else "ALERT" if alert else "PASS" for alert, block in rows["monitor_alert", "monitor_block"].rows()]
+    return [
+        "BLOCK" if block else "ALERT" if alert else "PASS"
+        for alert, block in rows["monitor_alert", "monitor_block"].rows()
+    ]
 
 
 def test_verdicts_rise_with_the_deviation():

@@ -1,0 +1,38 @@
+# HIXDR_DATA is the folder of public captures and rule sets that tests, training and benchmarks read.
+HIXDR_DATA ?= ../shared/data
+export HIXDR_DATA
+
+BIN := .venv/bin
+# The version that the shipped models were trained with.
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint models bench
+
+demo: .venv/installed
+	$(BIN)/hixdr scan examples --report report.html
+
+test: .venv/installed-test
+	$(BIN)/pytest
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+models: .venv/installed-train
+	$(BIN)/python -m hixdr.learn $(HIXDR_DATA) hixdr/models
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/scan.py $(HIXDR_DATA)
+
+$(BIN)/pip:
+	python3 -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[$*]'
+	touch $@
