@@ -26,6 +26,7 @@ def list_rules(paths: Paths, format: FormatOption = Format.table) -> None:
 
     corpus = read_rules(paths)
     rule_list.print_problems(corpus.problems)
+    rule_list.print_passed_over(paths, corpus.other_files)
     if format is Format.json:
         rule_list.print_json(corpus.rules)
     else:
@@ -61,6 +62,7 @@ def audit(
 
     result, tallies = audit_paths(paths, logs or [], settings, encoder, outputs)
     terminal.print_warnings(tallies)
+    rule_list.print_passed_over(paths, set(result.corpus.other_files) - {tally.path for tally in tallies})
     if navigator:
         rule_documents.write_layer(navigator, result)
     if report:

@@ -6,6 +6,8 @@ Lines are neither wrapped nor coloured, so that `grep` works on them and fifty t
 import json
 import re
 import sys
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import polars as pl
 
@@ -25,6 +27,13 @@ def print_problems(problems: list[Problem]) -> None:
     if len(problems) > PROBLEMS_SHOWN:
         rest = counted(len(problems) - PROBLEMS_SHOWN, "more fault")
         print(f"warning: and {rest}; `hixdr rules audit --format json` names them all", file=sys.stderr)
+
+
+def print_passed_over(given: Iterable[str], without_rules: Collection[str]) -> None:
+    """Only files that the user named: folders hold licences and settings too."""
+    for name in given:
+        if str(Path(name)) in without_rules:
+            print(f"warning: {visible(name)}: holds no Suricata or Wazuh rule", file=sys.stderr)
 
 
 def print_json(rules: pl.DataFrame) -> None:

@@ -5,6 +5,7 @@ Archives are read as streams and never unpacked to disk.
 """
 
 import bz2
+import codecs
 import gzip
 import lzma
 import os
@@ -29,6 +30,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _TAR_MAGIC = slice(257, 262)
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @dataclass
@@ -98,6 +100,9 @@ class Search:
 
     def _take(self, name: str, stream: IO[bytes]) -> bool:
         head = stream.read(HEAD_BYTES)
+        if head.startswith(_UTF_16) and self.kind_of(head.decode("utf-16", errors="replace")):
+            self.problems.append(Problem(name, None, "is UTF-16, which the sensor cannot read. Save it as UTF-8"))
+            return True
         if not (kind := self.kind_of(_text(head))):
             return False
         content = head + stream.read(MOST_FILE_BYTES + 1 - len(head))

@@ -42,5 +42,9 @@ class Problem:
     line: int | None  # None when it concerns the whole file
     cause: str
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
+        return f"{self.place}: {self.cause}"

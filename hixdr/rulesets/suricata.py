@@ -1,7 +1,8 @@
 """Parse Suricata rule files.
 
 Texts in, rules and problems out. Lines are joined and options split as Suricata's loader does it, so a rule that it
-would refuse for its form is refused here. What a keyword's value means is not checked.
+would refuse for its form is refused here. Keywords differ by version and build, so only `suricata -T` can tell
+whether one exists.
 """
 
 import re
@@ -16,16 +17,21 @@ LONGEST_RULE = 8191  # bytes
 
 _ACTIONS = ("alert", "pass", "drop", "reject", "rejectsrc", "rejectdst", "rejectboth", "config")
 _ACTION = "(?i:" + "|".join(_ACTIONS) + ")"
-_RULE_START = re.compile(rf"^[# \t]*{_ACTION}[ \t]+[^\n(]*(?:->|<>|=>|<-|\\\s*$)|^\w+ [^\n(]* -> [^\n(]*\(", re.M)
+# Possessive and atomic, so that a hostile line takes linear time.
+_RULE_START = re.compile(
+    rf"^[# \t]*+{_ACTION}[ \t][^\n(]*(?:->|<>|=>|<-|\\[ \t\r]*+$)|^\w++ (?>[^\n(]*? -> )[^\n(]*+\(", re.M
+)
 _ENDPOINT = r"(?:!?\s*\[.*\]|\S+)"
 _HEADER = rf"^\S+ \S+ {_ENDPOINT} {_ENDPOINT} (?:->|<>|=>) {_ENDPOINT} {_ENDPOINT}$"
 _ESCAPED_SEMICOLON = "\x00"
 _QUOTED = r'^!?\s*".*"$'
+_CONTENT = r'^!?\s*"(?:[^"\\|]|\\["\\:|\x00]|\|(?:[ ,]*[0-9a-fA-F]){2}(?:(?:[ ,]*[0-9a-fA-F]){2})*[ ,]*\|)+"$'
 _NUMBER = r'^"?\d{1,10}"?$'
 
 # Keywords that name or rank a rule, or speed it up, and do not change what it matches.
 _LABELS = ("msg", "sid", "gid", "rev", "classtype", "priority", "reference", "metadata", "target", "fast_pattern")
 _SINGLE = ("msg", "sid", "gid", "rev", "classtype", "priority")
+_ONCE_ONLY = ("msg", "sid")
 _TELLING_METADATA = ("attack_target", "deployment", "signature_severity")
 _LEVEL_OF_PRIORITY = {1: 12, 2: 7, 3: 3}
 _LOWEST_LEVEL = 2
@@ -81,6 +87,7 @@ def _split(statements: pl.LazyFrame) -> pl.LazyFrame:
         .with_columns(
             header=pl.col("halves").struct[0].str.strip_chars().str.replace_all(r"\s{2,}|\t", " "),
             body=pl.col("halves").struct[1].str.strip_chars(),
+            spaced=pl.col("halves").struct[0].str.contains(r"\s$"),
             length=text.str.len_bytes(),
         )
         .with_columns(action=pl.col("header").str.extract(r"^(\S+)").str.to_lowercase())
@@ -111,10 +118,17 @@ def _with_options(rules: pl.LazyFrame) -> pl.LazyFrame:
     fault = (
         pl.when(cut)
         .then(pl.format(r"the value of {} has no closing quote. Write a semicolon in it as \;", name))
-        .when((name == "content") & ~value.fill_null("").str.contains(_QUOTED))
-        .then(pl.lit("the value of content must stand in double quotes"))
+        .when(name.is_in(["msg", "content"]) & ~value.fill_null("").str.contains(_QUOTED))
+        .then(pl.format("the value of {} must stand in straight double quotes", name))
+        .when((name == "content") & ~value.str.contains(_CONTENT))
+        .then(pl.lit(r'content must be text or hex pairs, as in "a|0d 0a|". Write " as |22|, \ as |5c| and | as |7c|'))
         .when(~name.str.contains(r"^[a-z0-9_.-]+$"))
         .then(pl.format("'{}' is not a keyword. A colon or a semicolon may be missing", name.str.head(40)))
+    )
+    repeated = (
+        options.filter(name.is_in(_ONCE_ONLY))
+        .filter(~pl.struct("row", "name").is_first_distinct())
+        .select("row", fault=pl.format("{} is given twice", name))
     )
     for gathered in (
         options.filter(~name.is_in(_LABELS))
@@ -122,7 +136,7 @@ def _with_options(rules: pl.LazyFrame) -> pl.LazyFrame:
         .group_by("row")
         .agg("options"),
         options.filter(name == "metadata").group_by("row").agg(metadata=value.str.join(",")),
-        options.select("row", fault=fault).drop_nulls().unique("row", keep="first"),
+        pl.concat([options.select("row", fault=fault).drop_nulls(), repeated]).unique("row", keep="first"),
     ):
         rules = rules.join(gathered, on="row", how="left", maintain_order="left")
     return rules
@@ -130,16 +144,20 @@ def _with_options(rules: pl.LazyFrame) -> pl.LazyFrame:
 
 def _cause() -> pl.Expr:
     """The first reason why Suricata would refuse a rule."""
+    body = pl.col("body")
     checks = {
         f"a rule begins with one of {', '.join(_ACTIONS[:4])}": ~pl.col("action").is_in(_ACTIONS).fill_null(False),
         "the options must stand in parentheses. To continue a rule on the next line, end this one with \\": (
-            ~pl.col("body").str.ends_with(")").fill_null(False)
+            # Suricata forgives a whole rule its closing parenthesis.
+            ~(body.str.ends_with(")") | (body.str.ends_with(";") & pl.col("sid").is_not_null())).fill_null(False)
         ),
         "the header must read: action protocol address port -> address port": ~pl.col("header").str.contains(_HEADER),
+        "a space must stand before the opening parenthesis": ~pl.col("spaced"),
         f"the rule is longer than the {LONGEST_RULE} bytes that Suricata reads": pl.col("length") > LONGEST_RULE,
-        "the last option must end with a semicolon": ~pl.col("body").str.contains(r"[^\\];\s*\)$"),
+        "the last option must end with a semicolon": ~body.str.contains(r"[^\\];\s*\)?$"),
     }
     later = {
+        "two semicolons stand with no option between them": body.str.contains(r"[^\\];\s*;"),
         "the rule has no sid": pl.col("sid").is_null(),
         **{
             f"{name} must be a number": ~pl.col(name).str.contains(_NUMBER)

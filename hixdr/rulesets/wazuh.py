@@ -15,6 +15,8 @@ import polars as pl
 
 from hixdr.rulesets.rule import RULE, TECHNIQUE, Problem, RuleFile
 
+MOST_EXPANSION = 20  # times a file's length, that its variables may add
+
 _HIGHEST_LEVEL = 15
 
 _RULE_START = re.compile(r"^[ \t]*<(?:group\s+name\s*=|rule\s+(?:id|level)\s*=)|\A\s*<.*<rule\s+id\s*=", re.M | re.I)
@@ -50,6 +52,25 @@ class _Element:
         )
 
 
+class _Variables:
+    """Those of one file."""
+
+    def __init__(self, file: RuleFile) -> None:
+        self.values: dict[str, str] = {}
+        self._room = MOST_EXPANSION * len(file.text)
+
+    def fill(self, text: str) -> str:
+        return _VARIABLE.sub(self._value, text) if self.values else text
+
+    def _value(self, use: re.Match[str]) -> str:
+        if (value := self.values.get(use[1].lower())) is None:
+            raise _Broken(f"the variable {use[0][:40]} is not defined earlier in this file")
+        self._room -= len(value)
+        if self._room < 0:
+            raise _Broken(f"variables make this file more than {MOST_EXPANSION} times as long")
+        return value
+
+
 def recognises(head: str) -> bool:
     return bool(_RULE_START.search(head))
 
@@ -63,7 +84,7 @@ def parse(files: Sequence[RuleFile]) -> tuple[pl.DataFrame, list[Problem]]:
 
 
 def _rules(file: RuleFile, problems: list[Problem]) -> Iterator[dict[str, Any]]:
-    variables: dict[str, str] = {}
+    variables = _Variables(file)
     enclosing = ""
     for line, piece in _pieces(_without_comments(file, problems)):
         try:
@@ -73,7 +94,7 @@ def _rules(file: RuleFile, problems: list[Problem]) -> Iterator[dict[str, Any]]:
             attributes = _attributes(tag[3], variables)
             match tag[2].lower():
                 case "var":
-                    variables[attributes.get("name", "").lower()] = _value(piece, tag)[0]
+                    variables.values[attributes.get("name", "").lower()] = _value(piece, tag)[0]
                 case "group":
                     enclosing = attributes.get("name", "")
                 case _:
@@ -85,11 +106,14 @@ def _rules(file: RuleFile, problems: list[Problem]) -> Iterator[dict[str, Any]]:
 
 def _without_comments(file: RuleFile, problems: list[Problem]) -> str:
     """Comments hold sample logs and retired rules. Their line breaks stay, so that lines keep their numbers."""
+    line, counted = 1, 0
 
     def blank(comment: re.Match[str]) -> str:
+        nonlocal line, counted
         meant = comment[0].startswith("<!--")
         if comment[1] is not None or (not meant and _LANDMARK.search(comment[0])):
-            line = file.text.count("\n", 0, comment.start()) + 1
+            line += file.text.count("\n", counted, comment.start())
+            counted = comment.start()
             problems.append(Problem(file.name, line, "for Wazuh, <! opens a comment. This one lacks its -->"))
             return comment[0]
         return "\n" * comment[0].count("\n")
@@ -107,23 +131,14 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
         yield line, text[start:end]
 
 
-def _attributes(text: str, variables: dict[str, str]) -> dict[str, str]:
+def _attributes(text: str, variables: _Variables) -> dict[str, str]:
     attributes, position = {}, 0
     while found := _ATTRIBUTE.match(text, position):
-        attributes[found[1].lower()] = _filled(found[2] or found[3] or "", variables)
+        attributes[found[1].lower()] = variables.fill(found[2] or found[3] or "")
         position = found.end()
     if text[position:].strip():
         raise _Broken('attributes must read name="value"')
     return attributes
-
-
-def _filled(text: str, variables: dict[str, str]) -> str:
-    def value(use: re.Match[str]) -> str:
-        if use[1].lower() not in variables:
-            raise _Broken(f"the variable {use[0][:40]} is not defined earlier in this file")
-        return variables[use[1].lower()]
-
-    return _VARIABLE.sub(value, text) if variables else text
 
 
 def _value(piece: str, opening: re.Match[str]) -> tuple[str, int]:
@@ -137,15 +152,15 @@ def _value(piece: str, opening: re.Match[str]) -> tuple[str, int]:
     return value[0], closing.end()
 
 
-def _elements(piece: str, position: int, variables: dict[str, str]) -> Iterator[_Element]:
+def _elements(piece: str, position: int, variables: _Variables) -> Iterator[_Element]:
     within = ""
-    while tag := _TAG.search(piece, position):
+    while (start := piece.find("<", position)) >= 0 and (tag := _TAG.match(piece, start)):
         name, position = tag[2].lower(), tag.end()
         if name == "mitre":
             within = "" if tag[1] or tag[4] else "mitre."
         elif not tag[1]:
             value, position = _value(piece, tag)
-            yield _Element(within + name, _attributes(tag[3], variables), _filled(value, variables))
+            yield _Element(within + name, _attributes(tag[3], variables), variables.fill(value))
         elif name == "rule" and not within:
             return
         else:
@@ -163,6 +178,7 @@ def _rule(attributes: dict[str, str], elements: list[_Element], enclosing: str) 
     _check(attributes, elements)
     level = int(attributes["level"])
     counting = [f"{name}:{attributes[name]}" for name in ("frequency", "timeframe", "maxsize") if name in attributes]
+    only_a_parent = ["noalert"] if attributes.get("noalert") == "1" else []
     # Wazuh joins repeated elements of one name, so their order counts. That of different names does not.
     tests = sorted((element for element in elements if element.name not in _LABELS), key=lambda element: element.name)
     return {
@@ -174,9 +190,9 @@ def _rule(attributes: dict[str, str], elements: list[_Element], enclosing: str) 
         "groups": listed(enclosing, *values("group")),
         "techniques": listed(*re.findall(TECHNIQUE, " ".join(values("mitre.id", "mitre.techniqueid")))),
         "overwrite": attributes.get("overwrite") == "yes",
-        "silent": level == 0 or attributes.get("noalert") == "1",
+        "silent": level == 0 or bool(only_a_parent),
         "throttled": "frequency" in attributes or "ignore" in attributes,
-        "conditions": [element.spelled() for element in tests] + counting,
+        "conditions": [element.spelled() for element in tests] + counting + only_a_parent,
         "parents": [parent.lstrip("0") or "0" for parent in listed(*values("if_sid", "if_matched_sid"))],
         "parent_groups": values("if_group", "if_matched_group"),
     }
