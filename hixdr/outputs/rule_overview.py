@@ -131,7 +131,7 @@ def name(entry: NoisyRule) -> str:
 def outcome(entry: NoisyRule) -> list[str]:
     """What each of a rule's lines would do, or why it has none."""
     effects = [f"Saves {line.removed:,}: {line.effect}. {line.caution or ''}".strip() for line in entry.lines]
-    return effects or [f"No line. {entry.refusal}"]
+    return effects or [f"None. {entry.refusal}"]
 
 
 def savings(tuning: Tuning) -> str:

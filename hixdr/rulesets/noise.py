@@ -13,22 +13,10 @@ import polars as pl
 MOST_TALKERS = 100_000
 RULE_KEY = ("ruleset", "rule", "log")
 _TALKER = (*RULE_KEY, "host", "host_address", "on_manager", "source", "destination")
-_TOTALS = {
-    "alerts": pl.col("alerts").sum(),
-    "level": pl.col("level").max(),
-    "dropped": pl.col("dropped").any(),
-    "name": pl.col("name").first(),
-    "first": pl.col("first").min(),
-    "last": pl.col("last").max(),
-}
-_PER_TALKER = {
-    "alerts": pl.col("alerts").sum(),
-    "origin": pl.col("origin").min(),
-    "relayed": pl.col("relayed").any(),
-    # The two are equal when every alert is about the same user, file and program.
-    "least_detail": pl.col("least_detail").min(),
-    "most_detail": pl.col("most_detail").max(),
-}
+_WORST = (pl.col("level").max(), pl.col("dropped").any())
+_TOTALS = (pl.sum("alerts"), *_WORST, pl.first("name"), pl.min("first"), pl.max("last"))
+# The two details are equal when every alert is about the same user, file and program.
+_PER_TALKER = (pl.sum("alerts"), pl.min("origin", "least_detail"), pl.max("most_detail"), pl.col("relayed").any())
 
 
 @dataclass(frozen=True)
@@ -100,7 +88,7 @@ def take_census(batches: Iterable[pl.DataFrame], most: int) -> Census:
         return Census(0, 0, set(), [], False)
     # Wazuh repeats Suricata's alerts. Of two logs with the same signature, the fuller is counted.
     totals = totals.sort("alerts", *RULE_KEY, descending=[True, False, False, False])
-    totals = totals.with_columns(_TOTALS[worst].over("ruleset", "rule") for worst in ("level", "dropped"))
+    totals = totals.with_columns(worst.over("ruleset", "rule") for worst in _WORST)
     totals = totals.unique(["ruleset", "rule"], keep="first", maintain_order=True)
     noisiest = [
         Noise(**row, talkers=_ranked(talkers.filter(**{key: row[key] for key in RULE_KEY})))
@@ -111,8 +99,8 @@ def take_census(batches: Iterable[pl.DataFrame], most: int) -> Census:
     )
 
 
-def _added(table: pl.DataFrame, rows: pl.DataFrame, key: tuple[str, ...], sums: dict[str, pl.Expr]) -> pl.DataFrame:
-    return pl.concat([table, rows.select(*key, *sums)], how="diagonal").group_by(key).agg(**sums)
+def _added(table: pl.DataFrame, rows: pl.DataFrame, key: tuple[str, ...], sums: Iterable[pl.Expr]) -> pl.DataFrame:
+    return pl.concat([table, rows.group_by(key).agg(sums)]).group_by(key).agg(sums)
 
 
 def _ranked(talkers: pl.DataFrame) -> pl.DataFrame:

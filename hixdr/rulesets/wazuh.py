@@ -80,7 +80,7 @@ def parse(files: Sequence[RuleFile]) -> tuple[pl.DataFrame, list[Problem]]:
     problems: list[Problem] = []
     ordered = sorted(files, key=lambda file: PurePosixPath(file.name).name)
     rules = [rule for file in ordered for rule in _rules(file, problems)]
-    return pl.DataFrame({name: [rule.get(name) for rule in rules] for name in RULE}, schema=RULE), problems
+    return pl.from_dicts(rules, schema=RULE), problems
 
 
 def _rules(file: RuleFile, problems: list[Problem]) -> Iterator[dict[str, Any]]:
