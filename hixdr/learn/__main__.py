@@ -7,7 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hixdr.errors import HixdrError
+from hixdr.learn.encoder import build_encoder
 from hixdr.learn.event_model import build_event_model
+from hixdr.learn.families import read_families
+from hixdr.learn.meaning import build_meaning
+from hixdr.learn.rule_model import build_rule_model
 
 
 def _scenarios(data: Path) -> list[Path]:
@@ -19,6 +23,9 @@ def _scenarios(data: Path) -> list[Path]:
 # Each takes the data folder, the bundle and the seed, and returns what it measured. Later ones read earlier models.
 STEPS: dict[str, Callable[[Path, Path, int], object]] = {
     "events": lambda data, output, seed: build_event_model(_scenarios(data), output, seed),
+    "encoder": lambda data, output, seed: build_encoder(read_families(data / "rules"), output, seed),
+    "meaning": lambda data, output, seed: build_meaning(read_families(data / "rules"), output, seed),
+    "rules": lambda data, output, seed: build_rule_model(read_families(data / "rules"), output, seed),
 }
 
 

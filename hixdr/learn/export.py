@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 
+import onnx
 import torch
 
 from hixdr.models.network import FACTS_KEY
@@ -31,4 +32,6 @@ def to_onnx(
     for part in (proto, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")
     proto.metadata_props.add(key=FACTS_KEY, value=json.dumps(facts))
+    # An input or output may not have the name of an operator, such as "embedding", and the exporter does not say so.
+    onnx.checker.check_model(proto)
     return bytes(proto.SerializeToString())

@@ -31,7 +31,10 @@ def load_model(folder: Path, name: str, **expected: object) -> Network:
     content = _read(path)
     if hashlib.sha256(content).hexdigest() != models[name]["sha256"]:
         raise HixdrError(f"{path}: does not match its checksum. Install hixdr again.")
-    network = Network(content)
+    try:
+        network = Network(content)
+    except Exception as error:  # ONNX Runtime's errors have no common base.
+        raise HixdrError(f"{path}: is no model that this ONNX Runtime can run: {error}") from error
     for fact, value in expected.items():
         if network.facts.get(fact) != value:
             raise HixdrError(f'{path}: was trained with other "{fact}" than this hixdr uses. Train it again.')

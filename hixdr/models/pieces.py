@@ -21,12 +21,12 @@ INNER = "##"
 
 _MOST_CHARACTERS, _LONGEST_PIECE = 1000, 24
 _WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile("(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def words_of(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", text[:_MOST_CHARACTERS]).casefold()
-    return _WORD.findall(_ACCENT.sub("", plain))
+    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text[:_MOST_CHARACTERS])))
 
 
 class Tokeniser:
@@ -43,6 +43,11 @@ class Tokeniser:
         return rows
 
     def _cut_word(self, word: str) -> list[int]:
+        # "PowerShell" is one known word, and "CaptureLoss" is two.
+        parts = [word] if word.casefold() in self._numbers else _HUMP.split(word)
+        return [piece for part in parts for piece in self._longest_pieces(part.casefold())]
+
+    def _longest_pieces(self, word: str) -> list[int]:
         pieces: list[int] = []
         start = 0
         while start < len(word) and len(pieces) < MOST_PIECES:
