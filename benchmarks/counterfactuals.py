@@ -3,7 +3,7 @@
 import numpy as np
 
 from hixdr.models.network import Floats
-from hixdr.rulesets.rule_features import HIGHEST_LEVEL, Layout
+from hixdr.rulesets.rule_features import FIELDS, HIGHEST_LEVEL, Layout
 
 KINDS = ("permuted", "flipped", "shaken")
 _FLIPS = 3
@@ -16,7 +16,7 @@ _LEVELS_APART = 4
 def counterfactuals(layout: Layout, rows: Floats, random: np.random.Generator) -> tuple[Floats, np.ndarray]:
     """One anomaly for each row, and its place in `KINDS`."""
     kinds = random.integers(len(KINDS), size=len(rows))
-    changed, source = rows.copy(), rows[:, layout.columns["source"].start]
+    changed, source = rows.copy(), layout.sources(rows)
     peers = {value: rows[source == value] for value in np.unique(source)}
     for row, kind, value in zip(changed, kinds, source, strict=True):
         (_permute, _flip, _shake)[kind](layout, row, peers[value], random)
@@ -25,7 +25,7 @@ def counterfactuals(layout: Layout, rows: Floats, random: np.random.Generator) -
 
 def _permute(layout: Layout, row: Floats, peers: Floats, random: np.random.Generator) -> None:
     """One attribute comes from another rule of the same source, in which it differs."""
-    for field in random.permutation(["description", "level", "category", "groups", "techniques"]):
+    for field in random.permutation(FIELDS):
         columns = layout.columns[field]
         least = (_LEVELS_APART - 0.5) / HIGHEST_LEVEL if field == "level" else 0
         if len(donors := np.flatnonzero(np.abs(peers[:, columns] - row[columns]).max(axis=1) > least)):

@@ -48,18 +48,19 @@ def train(
     epochs: int,
     attacker: Attacker | None = None,
     disturb: Callable[[Tensor], Tensor] = lambda rows: rows,
+    reach: float = 1,
 ) -> None:
     """Learn to rebuild `rows` from disturbed copies, and keep the epoch that does best on `validation`.
 
-    With an attacker, half of every batch is first made as evasive as it can be.
+    With an attacker, half of every batch is first made as evasive as it can be, within `reach` times `EPSILONS`.
     """
     optimiser = torch.optim.Adam(model.parameters(), lr=3e-3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     best_loss, best_epoch, best = float("inf"), 0, model.state_dict()
     disturbed_validation = disturb(validation)
     for epoch in range(epochs):
-        epsilon = EPSILONS[max(start for start in EPSILONS if start <= epoch)]
-        for batch in torch.randperm(len(rows)).split(_BATCH):
+        epsilon = reach * EPSILONS[max(start for start in EPSILONS if start <= epoch)]
+        for batch in torch.split(torch.randperm(len(rows)), _BATCH):
             shown = disturb(rows[batch])
             if attacker:
                 plain, evasive = shown.tensor_split(2)

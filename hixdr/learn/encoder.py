@@ -35,7 +35,7 @@ _PLAIN_PIECE = re.compile(f"({INNER})?[a-z0-9]+")
 class Student(nn.Module):
     def __init__(self, table: Tensor) -> None:
         super().__init__()
-        self.table = nn.EmbeddingBag(*table.shape, mode="sum", sparse=True, padding_idx=PADDING, _weight=table)
+        self.table = nn.EmbeddingBag(len(table), WIDTH, mode="sum", sparse=True, padding_idx=PADDING, _weight=table)
         self.mix = nn.Sequential(nn.Linear(WIDTH, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, WIDTH))
 
     def forward(self, pieces: Tensor) -> Tensor:
@@ -77,7 +77,7 @@ def distil(teacher: Encoder, vocabulary: Sequence[str], descriptions: Sequence[s
     words = [piece.removeprefix(INNER) for piece in vocabulary]
     whole = [piece for piece in vocabulary if not piece.startswith(INNER)]
     texts = [*descriptions, *whole, *_other_company(descriptions, whole)]
-    word_vectors, wanted = torch.from_numpy(teacher.embed([*words, *texts])).split([len(words), len(texts)])
+    word_vectors, wanted = torch.from_numpy(teacher.embed([*words, *texts])).tensor_split([len(words)])
 
     # The directions in which the teacher's vectors vary most. Left uncentred, so cosines stay close to the teacher's.
     projection = torch.linalg.eigh(wanted.T @ wanted).eigenvectors.flip(1)[:, :WIDTH]
@@ -89,7 +89,7 @@ def distil(teacher: Encoder, vocabulary: Sequence[str], descriptions: Sequence[s
     optimisers = [torch.optim.SparseAdam(student.table.parameters(), 4e-3), torch.optim.Adam(student.mix.parameters())]
     schedules = [torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs) for optimiser in optimisers]
     for _ in range(epochs):
-        for batch in torch.randperm(len(texts)).split(_BATCH):
+        for batch in torch.split(torch.randperm(len(texts)), _BATCH):
             student.zero_grad()
             torch.autograd.backward(-(student(pieces[batch]) * wanted[batch]).sum(dim=1).mean())
             for optimiser in optimisers:

@@ -8,12 +8,12 @@ from typing import Any
 import polars as pl
 import yaml
 
-from hixdr.rulesets.meaning import THEMES
+from hixdr.rulesets.meaning import ROUTINE, THEMES
 from hixdr.rulesets.rule_features import labels_of
 
 THREATS = [theme for theme in THEMES if theme != "housekeeping"]
-# Wazuh levels: up to the first a rule records routine, and from the second it reports a threat.
-_ROUTINE_LEVEL, _THREAT_LEVEL = 3, 8
+# From this level on, a Wazuh rule reports a threat.
+_THREAT_LEVEL = 8
 
 
 def read_phrases() -> pl.DataFrame:
@@ -47,7 +47,7 @@ def label_rules(rules: pl.DataFrame) -> pl.DataFrame:
     rules = rules.with_columns(**said)
     on_host, level = pl.col("source") == "wazuh", pl.col("level")
     # Wazuh tags routine, such as a stopped service, with the technique that it could be part of.
-    routine = on_host & (level <= _ROUTINE_LEVEL) & ~pl.any_horizontal("privilege", "failed_login")
+    routine = ROUTINE & ~pl.any_horizontal("privilege", "failed_login")
     rules = rules.with_columns(pl.col(THREATS) & ~routine)
     threat = pl.any_horizontal(THREATS)
     upkeep = ~threat & (pl.col("housekeeping") | routine & (pl.col("techniques").list.len() == 0))

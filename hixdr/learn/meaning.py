@@ -80,7 +80,7 @@ def train_heads(encoder: SmallEncoder, rules: pl.DataFrame, epochs: int) -> tupl
     optimiser = torch.optim.AdamW(heads.parameters(), 3e-3, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     for _ in range(epochs):
-        for batch in torch.multinomial(chances, drawn, replacement=True).split(_BATCH):
+        for batch in torch.split(torch.multinomial(chances, drawn, replacement=True), _BATCH):
             pieces = encoder.tokenise([_reworded(texts[row], sources[row], strangers) for row in batch.tolist()])
             embedding, words = (torch.from_numpy(encoder.network.run(name, pieces=pieces)) for name in _INPUTS)
             words = words[:, : (pieces != PADDING).sum(axis=1).max() + 1]

@@ -1,36 +1,40 @@
 """Train the autoencoder that finds unusual rules.
 
-Rules and their embeddings in, the `rules` model out. An autoencoder that only copies also copies a level or a class
-that does not belong, so this one learns to put back fields that were exchanged with another rule's.
+Rules and their embeddings in, the `rules` model out. Nobody has labelled faulty rules, so the network learns from sound
+ones that were tampered with: a field exchanged with another rule's, a label flipped, an embedding shaken.
 """
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from hixdr.learn.autoencoder import Autoencoder, train
+from hixdr.learn.autoencoder import train
 from hixdr.learn.export import to_onnx
-from hixdr.learn.families import TRAINING, VALIDATION, evened, with_families
+from hixdr.learn.families import PREFIX, TRAINING, VALIDATION, evened
 from hixdr.learn.pgd import Attacker
+from hixdr.learn.rule_network import RuleNetwork
 from hixdr.learn.seed import reseed
 from hixdr.learn.threshold import FALSE_RATE, evt_threshold, gmm_threshold
 from hixdr.models.bundle import save_model
-from hixdr.models.network import Floats, Network
-from hixdr.rulesets.meaning import SmallEncoder
+from hixdr.models.network import Floats
+from hixdr.rulesets.meaning import Encoder, SmallEncoder
 from hixdr.rulesets.rule_features import LABELLED, SOURCES, Layout
-from hixdr.rulesets.unusual import RuleModel
+from hixdr.rulesets.suricata import DEFAULT_LEVEL
 
-HIDDEN, LATENT = 256, 128
-_EXCHANGE_RATE = 0.1
-# One number against a hundred of the description's would never be heard.
-_LEVEL_WEIGHT = 8
+EPOCHS = 16
+# Of the rows in a batch, for each kind of tampering.
+_TAMPERED = 0.1
+# The least and the most noise in each dimension of an embedding.
+_SHAKES = (0.025, 0.075)
+# At the paper's own distances, hardening changes nothing that can be measured.
+_REACH = 4
+_HOMEMADE = {"suricata": 0.15, "wazuh": 0.5}
 _LEAST_CALIBRATION_RULES = 100
-_EPOCHS_ON_THE_SPOT = 12
 
 
 def attacker_of(layout: Layout) -> Attacker:
@@ -38,69 +42,89 @@ def attacker_of(layout: Layout) -> Attacker:
     return Attacker(columns["level"], columns["description"], slice(columns[LABELLED[0]].start, layout.width))
 
 
-def fit_autoencoder(
-    layout: Layout, rows: Tensor, validation: Tensor, epochs: int, hardened: bool = True
-) -> Autoencoder:
-    weights = torch.ones(layout.width)
-    weights[layout.columns["level"]] = _LEVEL_WEIGHT
-    model = Autoencoder(weights, HIDDEN, LATENT)
-    attacker = attacker_of(layout) if hardened else None
-    train(model, _balanced(layout, rows), _balanced(layout, validation), epochs, attacker, partial(_exchanged, layout))
-    return model
+def rows_of(layout: Layout, rules: pl.DataFrame, encoder: Encoder) -> Floats:
+    return layout.rows(rules, encoder.embed(rules["description"].to_list()))
 
 
-def _sources(layout: Layout, rows: Tensor) -> Tensor:
-    return rows[:, layout.columns["source"].start].long()
+def split(rules: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rules to learn from, and those that choose the epoch and the thresholds."""
+    rules = evened(rules.filter(TRAINING))
+    taught = rules.filter(~VALIDATION)
+    return pl.concat([taught, _homemade(taught)]), rules.filter(VALIDATION)
 
 
-def _balanced(layout: Layout, rows: Tensor) -> Tensor:
-    """Repeat the rules of a small source, which would otherwise all look unusual."""
-    sources = _sources(layout, rows)
-    counts = sources.bincount()
-    return rows.repeat_interleave((counts.max() / counts[sources]).sqrt().round().long(), dim=0)
-
-
-def _exchanged(layout: Layout, rows: Tensor) -> Tensor:
-    disturbed = rows.clone()
-    for source in range(len(SOURCES)):
-        (own,) = torch.where(_sources(layout, rows) == source)
-        for field in ("level", *LABELLED):
-            chosen, columns = own[torch.rand(len(own)) < _EXCHANGE_RATE], layout.columns[field]
-            disturbed[chosen, columns] = rows[own[torch.randperm(len(own))[: len(chosen)]], columns]
-    return disturbed
-
-
-def train_rule_model(rules: pl.DataFrame, embeddings: Floats, epochs: int, facts: Mapping[str, object]) -> bytes:
-    rules = evened(with_families(rules).with_row_index("row"))
-    layout = Layout.of(rules, embeddings[rules["row"]])
-    rows, validation = (
-        torch.from_numpy(layout.rows(part, embeddings[part["row"]]))
-        for part in (rules.filter(~VALIDATION), rules.filter(VALIDATION))
+def _homemade(rules: pl.DataFrame) -> pl.DataFrame:
+    """Some of the rules as a user would write them: without the publisher's prefix and groups, and often unclassed."""
+    plain = pl.int_range(pl.len()) % 2 == 0
+    without_priority = (pl.int_range(pl.len()) % 4 == 0) & (pl.col("source") == "suricata")
+    chosen = [rules.filter(source=source).sample(fraction=share, seed=0) for source, share in _HOMEMADE.items()]
+    return pl.concat(chosen).with_columns(
+        pl.col("description").str.replace(PREFIX, ""),
+        groups=pl.lit(["local"]),
+        level=pl.when(without_priority).then(DEFAULT_LEVEL).otherwise("level"),
+        category=pl.when(~plain).then("category"),
+        techniques=pl.when(plain).then([]).otherwise("techniques"),
     )
-    model = fit_autoencoder(layout, rows, validation, epochs)
 
-    errors, thresholds = model.error(validation).detach().numpy(), {}
+
+def fit_network(layout: Layout, rows: Floats, validation: Floats, epochs: int, hardened: bool = True) -> RuleNetwork:
+    taught = _balanced(layout, rows)
+    network, attacker = RuleNetwork(layout, taught.mean(dim=0)), attacker_of(layout) if hardened else None
+    train(network, taught, _balanced(layout, validation), epochs, attacker, partial(_tampered, layout), _REACH)
+    return network
+
+
+def _balanced(layout: Layout, rows: Floats) -> Tensor:
+    """Repeat the rules of a small source, which would otherwise all look unusual."""
+    sources = layout.sources(rows)
+    counts = np.bincount(sources)
+    return torch.from_numpy(rows.repeat(np.sqrt(counts.max() / counts[sources]).round().astype(int), axis=0))
+
+
+def _tampered(layout: Layout, rows: Tensor) -> Tensor:
+    def some(places: Tensor) -> Tensor:
+        return places[torch.rand(len(places)) < _TAMPERED]
+
+    tampered, every, columns = rows.clone(), torch.arange(len(rows)), layout.columns
+    for source, name in enumerate(SOURCES):
+        own = every[layout.sources(rows.numpy()) == source]
+        for field in ("level", *LABELLED):
+            chosen = some(own)
+            tampered[chosen, columns[field]] = rows[own[torch.randperm(len(own))[: len(chosen)]], columns[field]]
+        # Only a Wazuh rule has groups.
+        chosen, first = some(own), columns["groups" if name == "wazuh" else "techniques"].start
+        flipped = torch.randint(first, layout.width, (len(chosen),))
+        tampered[chosen, flipped] = 1 - tampered[chosen, flipped]
+
+    chosen, (lowest, highest) = some(every), torch.tensor([layout.lowest, layout.highest])
+    embeddings = lowest.lerp(highest, rows[chosen, columns["description"]])
+    noise = torch.randn_like(embeddings) * torch.empty(len(chosen), 1).uniform_(*_SHAKES)
+    shaken = nn.functional.normalize(embeddings + noise)
+    tampered[chosen, columns["description"]] = ((shaken - lowest) / (highest - lowest)).clamp(0, 1)
+    return tampered
+
+
+def thresholds_of(layout: Layout, rows: Floats, errors: Floats) -> dict[str, float]:
+    """For each source, the error that both methods call rare. One with few rules gets the threshold of all."""
+    thresholds = {}
     for number, source in enumerate(SOURCES):
-        own = errors[_sources(layout, validation).numpy() == number]
+        own = errors[layout.sources(rows) == number]
         own = own if len(own) >= _LEAST_CALIBRATION_RULES else errors
-        # A rule is unusual when both methods say so.
         thresholds[source] = max(evt_threshold(own, FALSE_RATE), gmm_threshold(own, FALSE_RATE))
-    facts = {"layout": asdict(layout), "thresholds": thresholds, **facts}
-    return to_onnx(model, {"rows": rows[:2].clone()}, ["error", "rebuilt"], facts)
+    return thresholds
 
 
-def learn_rules(rules: pl.DataFrame, embeddings: Floats) -> RuleModel:
-    """A model for an encoder that has no shipped one, trained on the rules that it is about to judge."""
-    reseed(0)
-    return RuleModel(Network(train_rule_model(rules, embeddings, _EPOCHS_ON_THE_SPOT, {})))
-
-
-def build_rule_model(rules: pl.DataFrame, output: Path, seed: int = 1, epochs: int = 20) -> dict[str, object]:
+def build_rule_model(rules: pl.DataFrame, output: Path, seed: int = 1, epochs: int = EPOCHS) -> dict[str, object]:
     """The bundle `output` already holds the encoder."""
     reseed(seed)
-    encoder, rules = SmallEncoder(output), rules.filter(TRAINING)
-    embeddings = encoder.embed(rules["description"].to_list())
-    content = train_rule_model(rules, embeddings, epochs, {"encoder": encoder.network.checksum})
-    facts: dict[str, object] = {"seed": seed, "rules": len(rules)}
-    save_model(output, "rules", content, facts)
-    return facts
+    encoder, parts = SmallEncoder(output), split(rules)
+    layout = Layout.of(parts[0], encoder.embed(parts[0]["description"].to_list()))
+    rows, validation = (rows_of(layout, part, encoder) for part in parts)
+    network = fit_network(layout, rows, validation, epochs)
+
+    thresholds = thresholds_of(layout, validation, network.error(torch.from_numpy(validation)).detach().numpy())
+    facts = {"layout": asdict(layout), "thresholds": thresholds, "encoder": encoder.network.checksum}
+    content = to_onnx(network, {"rows": torch.tensor(rows[:2])}, ["error", "rebuilt"], facts)
+    measured: dict[str, object] = {"seed": seed, "rules": len(rows)}
+    save_model(output, "rules", content, measured)
+    return measured

@@ -65,7 +65,10 @@ def _own_first(rules: pl.DataFrame, remarks: list[Remark]) -> list[Remark]:
 
 def _unusual(rules: pl.DataFrame, scores: pl.DataFrame) -> Iterator[Remark]:
     scored = scores.select(rules.select(reference()).to_series(), "unusualness", "reasons").filter(scores["unusual"])
-    for rule, unusualness, reasons in scored.sort("unusualness", descending=True, maintain_order=True).iter_rows():
+    # An odd technique changes no alert, and is often just a label that the rule's siblings were never given.
+    matters = pl.col("reasons").list.first().struct["feature"] != "techniques"
+    ranked = scored.sort(matters, "unusualness", descending=True, nulls_last=True, maintain_order=True)
+    for rule, unusualness, reasons in ranked.iter_rows():
         told = [reason["text"] for reason in reasons if reason["feature"] != "rest"]
         said = "; ".join(told[:_REASONS_TOLD]) or "it is unlike the other rules"
         facts = {"unusualness": unusualness, "reasons": reasons}
@@ -76,7 +79,8 @@ def _suggestions(rules: pl.DataFrame, suggested: pl.DataFrame) -> Iterator[Remar
     wanted = rules.with_columns(suggested.select("suggested_technique", "confidence")).filter(
         pl.col("suggested_technique").is_not_null(), pl.col("techniques").list.len() == 0, ~pl.col("silent")
     )
-    ranked = wanted.sort("confidence", "level", descending=True, maintain_order=True)
+    wanted = wanted.with_columns(new_wording=pl.col("description").is_first_distinct())
+    ranked = wanted.sort("new_wording", "confidence", "level", descending=True, maintain_order=True)
     for rule, technique, confidence in ranked.select(reference(), "suggested_technique", "confidence").iter_rows():
         name = coverage.technique_name(technique)
         text = f"It names no technique, and reads like {technique}{f' ({name})' if name else ''}."

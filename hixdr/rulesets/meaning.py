@@ -20,6 +20,9 @@ from hixdr.models.pieces import PADDING, Tokeniser
 
 THEMES = ("malware", "exploit", "probing", "privilege", "foothold", "credential_theft", "failed_login", "housekeeping")
 
+# Wazuh's own meaning of its levels up to 3.
+ROUTINE = (pl.col("source") == "wazuh") & (pl.col("level") <= 3)
+
 # Below this probability no technique is named.
 _CONFIDENT = 0.8
 # From this cosine on, two descriptions are variants of one rule.
@@ -62,9 +65,10 @@ class FullEncoder:
             raise HixdrError(f"{name}: cannot be loaded as a sentence-transformers model: {cause}") from error
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        # The extra text gives an empty input its width.
-        vectors = self.model.encode([*texts, ""], batch_size=16, normalize_embeddings=True, show_progress_bar=False)
-        return np.asarray(vectors[:-1], np.float32)
+        # Each text is read once. The extra one gives an empty input its width.
+        places = {text: place for place, text in enumerate(dict.fromkeys([*texts, ""]))}
+        vectors = self.model.encode(list(places), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, np.float32)[[places[text] for text in texts]]
 
 
 def load_encoder(name: str | None) -> Encoder:
@@ -98,22 +102,23 @@ class Meaning:
 
 
 def suggest_techniques(rules: pl.DataFrame, embeddings: Floats) -> pl.DataFrame:
-    """For each rule, `suggested_technique` and `confidence`: null if it names one already, or if none is likely.
+    """For each rule, `suggested_technique` and `confidence`: null if it names one, is routine, or none is likely.
 
     A rule takes the technique of a sibling among `rules`, which keeps to the set's own habits. Without one, the shipped
     model reads its description.
     """
     named = rules["techniques"].list.first()
     known, wanting = named.is_not_null().arg_true(), named.is_null().arg_true()
-    found = Meaning().weigh(rules["description"].fill_null("")[wanting].to_list()).select("technique", "confidence")
+    found = Meaning().weigh(rules["description"][wanting].to_list())
     if len(known) and len(wanting):
         nearest, cosine = _nearest(embeddings, wanting.to_numpy(), known.to_numpy())
         sibling = pl.when(pl.lit(pl.Series(cosine)) >= _SIBLING)
-        found = found.select(
+        found = found.with_columns(
             technique=sibling.then(named[nearest]).otherwise("technique"),
             confidence=sibling.then(pl.Series(cosine.clip(max=1))).otherwise("confidence"),
         )
-    found = found.select("confidence", suggested_technique="technique", row=wanting)
+    routine = pl.lit(rules.select(ROUTINE).to_series()[wanting]) | (pl.col("housekeeping") > 0.5)
+    found = found.with_columns(suggested_technique="technique", row=wanting).filter(~routine)
     every = rules.with_row_index("row").select("row")
     return every.join(found, on="row", how="left", maintain_order="left").select("suggested_technique", "confidence")
 

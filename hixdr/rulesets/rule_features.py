@@ -6,14 +6,16 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hixdr.models.network import Floats
 
 SOURCES = ("suricata", "wazuh")
 HIGHEST_LEVEL = 15
 LABELLED = ("category", "groups", "techniques")
-# A label on fewer rules than this has no pattern to learn. All such labels of a field share its last column.
-_LEAST_RULES = 5
+FIELDS = ("description", "level", *LABELLED)
+# A label in fewer families of rules than this has no pattern to learn. Such labels share their field's last column.
+_LEAST_FAMILIES = 5
 # Wazuh's pointers into standards come by the dozen and say nothing about what a rule detects.
 _COMPLIANCE = "^(pci_dss|gdpr|gpg13|hipaa|nist_800_53|tsc)_"
 
@@ -27,6 +29,12 @@ def labels_of(field: str) -> pl.Expr:
     return pl.col(field).list.eval(label).list.unique(maintain_order=True)
 
 
+def judged_labels(field: str) -> pl.Expr:
+    """A signature's groups only repeat the start of its message and say where to deploy it, so they are not judged."""
+    judged = pl.col("source") == "wazuh" if field == "groups" else pl.lit(True)
+    return pl.when(judged).then(labels_of(field)).otherwise([])
+
+
 @dataclass(frozen=True)
 class Layout:
     """The range of each dimension of the embedding, and the labels that have a column."""
@@ -37,9 +45,11 @@ class Layout:
 
     @classmethod
     def of(cls, rules: pl.DataFrame, embeddings: Floats) -> Self:
+        """The rules have a column `family`."""
+
         def common(field: str) -> list[str]:
-            counts = rules.select(labels_of(field)).to_series().explode().drop_nulls().value_counts()
-            return sorted(counts.filter(pl.col("count") >= _LEAST_RULES)[field])
+            held = rules.select(judged_labels(field), "family").explode(field).drop_nulls().unique()
+            return sorted(held.filter(pl.len().over(field) >= _LEAST_FAMILIES)[field].unique())
 
         labels = {field: common(field) for field in LABELLED}
         return cls(embeddings.min(axis=0).tolist(), embeddings.max(axis=0).tolist(), labels)
@@ -55,6 +65,10 @@ class Layout:
     def width(self) -> int:
         return self.columns[LABELLED[-1]].stop  # type: ignore[no-any-return]
 
+    def sources(self, rows: Floats) -> NDArray[np.int64]:
+        """Each row's place in `SOURCES`."""
+        return rows[:, self.columns["source"].start].astype(np.int64)
+
     def rows(self, rules: pl.DataFrame, embeddings: Floats) -> Floats:
         rows, columns = np.zeros((len(rules), self.width), np.float32), self.columns
         lowest, highest = np.array([self.lowest, self.highest], np.float32)
@@ -62,7 +76,7 @@ class Layout:
         rows[:, columns["level"].start] = rules["level"].fill_null(0) / HIGHEST_LEVEL
         rows[:, columns["source"].start] = rules["source"] == SOURCES[1]
         for field, known in self.labels.items():
-            held = rules.select(label=labels_of(field)).with_row_index().explode("label").drop_nulls()
+            held = rules.select(label=judged_labels(field)).with_row_index().explode("label").drop_nulls()
             column = held["label"].replace_strict(known, range(len(known)), default=len(known), return_dtype=pl.Int64)
             rows[held["index"].to_numpy(), columns[field].start + column.to_numpy()] = 1
         return rows.clip(0, 1, out=rows)

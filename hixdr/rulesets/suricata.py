@@ -34,6 +34,7 @@ _SINGLE = ("msg", "sid", "gid", "rev", "classtype", "priority")
 _ONCE_ONLY = ("msg", "sid")
 _TELLING_METADATA = ("attack_target", "deployment", "signature_severity")
 _LEVEL_OF_PRIORITY = {1: 12, 2: 7, 3: 3}
+DEFAULT_LEVEL = _LEVEL_OF_PRIORITY[DEFAULT_PRIORITY]
 _LOWEST_LEVEL = 2
 
 

@@ -1,51 +1,45 @@
 """Find rules whose parts do not fit together, and say why.
 
-Rules and their embeddings in, scores and reasons out. The autoencoder rebuilds each rule as it would expect it; the
-unusualness is the gap between the two, over the threshold for the rule's source. With the expected rule as the baseline
-and five fields as players, Shapley values are exact at 32 runs of the network.
+Rules and their embeddings in, scores and reasons out. The autoencoder says how surprising a rule is, and rebuilds it as
+it would expect it. The unusualness is that surprise over the threshold for the rule's source. With the expected rule as
+the baseline and five fields as players, Shapley values are exact at 32 runs of the network.
 """
 
-from collections.abc import Callable
 from math import comb
 
 import numpy as np
 import polars as pl
 
-from hixdr.models.bundle import SHIPPED, load_model
-from hixdr.models.network import Floats, Network
+from hixdr.models.bundle import load_model
+from hixdr.models.network import Floats
 from hixdr.rulesets.meaning import Encoder, SmallEncoder
-from hixdr.rulesets.rule_features import HIGHEST_LEVEL, LABELLED, SOURCES, Layout, labels_of
+from hixdr.rulesets.rule_features import FIELDS, HIGHEST_LEVEL, LABELLED, SOURCES, Layout, judged_labels
 
-FIELDS = ("description", "level", *LABELLED)
 REASONS = pl.List(pl.Struct({"feature": pl.String, "shap": pl.Float64, "text": pl.String}))
 
-# Fewer rules than this cannot teach a model what is usual.
-_LEAST_RULES_TO_LEARN = 2000
 # Fields with less than this share of the largest value are told as one.
 _MINOR = 0.15
 _NAMED_LABELS = 3
-_NOUNS = {"category": "class", "groups": "group", "techniques": "technique"}
+_LEVELS_APART, _LEAST_GAP = 2, 0.1
+# Putting one field right changes what the model expects of the others.
+_REPAIRS = 3
+_NOUNS = {"category": ("class", "classes"), "groups": ("group", "groups"), "techniques": ("technique", "techniques")}
 
 
 class RuleModel:
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self.layout = Layout(**network.facts["layout"])
-        self._thresholds = np.array([network.facts["thresholds"][source] for source in SOURCES], np.float32)
-
-    @classmethod
-    def for_encoder(cls, encoder: SmallEncoder) -> "RuleModel":
-        return cls(load_model(encoder.folder, "rules", encoder=encoder.network.checksum))
+    def __init__(self, encoder: SmallEncoder) -> None:
+        self.network = load_model(encoder.folder, "rules", encoder=encoder.network.checksum)
+        self.layout = Layout(**self.network.facts["layout"])
+        self._thresholds = np.array([self.network.facts["thresholds"][source] for source in SOURCES], np.float32)
 
     def unusualness(self, rows: Floats) -> Floats:
         """Above 1 is unusual."""
-        source = rows[:, self.layout.columns["source"].start].astype(int)
-        return self._network.run("error", rows=rows) / self._thresholds[source]
+        return self.network.run("error", rows=rows) / self._thresholds[self.layout.sources(rows)]
 
     def expected(self, rows: Floats) -> Floats:
-        rebuilt, source = self._network.run("rebuilt", rows=rows), self.layout.columns["source"]
-        rebuilt[:, source] = rows[:, source]
-        return rebuilt
+        for _ in range(_REPAIRS):
+            rows = self.network.run("rebuilt", rows=rows)
+        return rows
 
     def shapley_values(self, rows: Floats) -> Floats:
         """What each of `FIELDS` adds to the unusualness of the expected rule."""
@@ -61,30 +55,18 @@ class RuleModel:
         return values
 
 
-def find_unusual(
-    rules: pl.DataFrame,
-    embeddings: Floats,
-    encoder: Encoder,
-    explain: int = 100,
-    learn: Callable[[pl.DataFrame, Floats], RuleModel] | None = None,
-) -> pl.DataFrame:
-    """For each rule, its `unusualness`, whether that is above 1 and so `unusual`, and for the top ones `reasons`.
-
-    The shipped model fits only the shipped encoder. For another, pass `hixdr.learn.rule_model.learn_rules` as `learn`,
-    which this layer may not import. Without it, or with too few rules, the shipped encoder reads the rules again.
-    """
-    if isinstance(encoder, SmallEncoder):
-        model = RuleModel.for_encoder(encoder)
-    elif learn and len(rules) >= _LEAST_RULES_TO_LEARN:
-        model = learn(rules, embeddings)
-    else:
-        shipped = SmallEncoder(SHIPPED)
-        model, embeddings = RuleModel.for_encoder(shipped), shipped.embed(rules["description"].fill_null("").to_list())
+def find_unusual(rules: pl.DataFrame, embeddings: Floats, encoder: Encoder, explain: int) -> pl.DataFrame:
+    """For each rule, its `unusualness`, whether that is above 1 and so `unusual`, and for the top such `reasons`."""
+    if not isinstance(encoder, SmallEncoder):
+        # The model knows only the embeddings that it was trained on.
+        encoder = SmallEncoder()
+        embeddings = encoder.embed(rules["description"].to_list())
+    model = RuleModel(encoder)
     rows = model.layout.rows(rules, embeddings)
     unusualness = model.unusualness(rows)
 
-    top = np.argsort(-unusualness, kind="stable")[: max(explain, 0)]
-    labels = rules[top].select(labels_of(field) for field in LABELLED).to_dicts()
+    top = np.argsort(-unusualness, kind="stable")[: min(explain, np.count_nonzero(unusualness > 1))]
+    labels = rules[top].select(judged_labels(field) for field in LABELLED).to_dicts()
     reasons: list[list[dict[str, object]]] = [[] for _ in range(len(rules))]
     for place, own, expected, values in zip(
         top, labels, model.expected(rows[top]), model.shapley_values(rows[top]), strict=True
@@ -112,24 +94,26 @@ def _departures(layout: Layout, own: dict[str, list[str]], row: Floats, expected
     """In words, how each field differs from what the model expected. One that does not is left out."""
     texts = {"description": "its wording is unlike that of rules with these labels"}
     level, usual = (round(float(values[layout.columns["level"].start]) * HIGHEST_LEVEL) for values in (row, expected))
-    if level != usual:
+    if abs(level - usual) >= _LEVELS_APART:
         texts["level"] = f"level {level}, where rules like it have about {usual}"
-    for field, noun in _NOUNS.items():
+    for field in LABELLED:
         known = layout.labels[field]
         *gaps, rare_gap = (row - expected)[layout.columns[field]]
-        odd = [label for gap, label in sorted(zip(gaps, known, strict=True), reverse=True) if gap > 0.5]
-        missing = [label for gap, label in sorted(zip(gaps, known, strict=True)) if gap < -0.5]
-        rare = [label for label in own[field] if label not in known] if rare_gap > 0.5 else []
-        phrasings = (
-            ("rules like it seldom have the {}", odd),
-            ("few rules anywhere have the {}", rare),
-            ("it lacks the {}, which rules like it have", missing),
-        )
-        if said := [phrasing.format(_listing(noun, labels)) for phrasing, labels in phrasings if labels]:
-            texts[field] = "; ".join(said)
+        # Where the model doubts a field and cannot tell what belongs there, its gaps stay small.
+        least = max(np.abs([*gaps, rare_gap]).max() / 2, _LEAST_GAP)
+        odd = [label for gap, label in sorted(zip(gaps, known, strict=True), reverse=True) if gap > least]
+        odd += [label for label in own[field] if label not in known and rare_gap > least]
+        missing = [label for gap, label in sorted(zip(gaps, known, strict=True)) if gap < -least]
+        if odd and missing:
+            texts[field] = f"{_listing(field, odd)}, where rules like it have {_listing(field, missing)}"
+        elif odd:
+            texts[field] = f"rules like it seldom have the {_listing(field, odd)}"
+        elif missing:
+            texts[field] = f"it lacks the {_listing(field, missing)}, which rules like it have"
     return texts
 
 
-def _listing(noun: str, labels: list[str]) -> str:
+def _listing(field: str, labels: list[str]) -> str:
+    noun, plural = _NOUNS[field]
     more = f" and {len(labels) - _NAMED_LABELS} more" if len(labels) > _NAMED_LABELS else ""
-    return f"{noun}{'s' * (len(labels) > 1)} {', '.join(labels[:_NAMED_LABELS])}{more}"
+    return f"{noun if len(labels) == 1 else plural} {', '.join(labels[:_NAMED_LABELS])}{more}"
