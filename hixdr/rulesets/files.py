@@ -104,7 +104,9 @@ class Search:
             self.problems.append(Problem(name, None, "is UTF-16, which the sensor cannot read. Save it as UTF-8"))
             return True
         if not (kind := self.kind_of(_text(head))):
-            return False
+            if only_returns := bool(self.kind_of(_text(head).replace("\r", "\n"))):
+                self.problems.append(Problem(name, None, "ends its lines with CR alone. Save it with LF line ends"))
+            return only_returns
         content = head + stream.read(MOST_FILE_BYTES + 1 - len(head))
         if len(content) > MOST_FILE_BYTES:
             self.problems.append(Problem(name, None, f"is larger than {MOST_FILE_BYTES >> 20} MB and was not read"))

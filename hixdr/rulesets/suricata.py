@@ -38,6 +38,12 @@ DEFAULT_LEVEL = _LEVEL_OF_PRIORITY[DEFAULT_PRIORITY]
 _LOWEST_LEVEL = 2
 
 
+def priority_of(level: int) -> int:
+    """The priority whose level is nearest. 4 stands for all that are lower too."""
+    levels = _LEVEL_OF_PRIORITY | {4: _LOWEST_LEVEL}
+    return min(levels, key=lambda priority: abs(levels[priority] - level))
+
+
 def recognises(head: str) -> bool:
     return bool(_RULE_START.search(head))
 
@@ -89,6 +95,8 @@ def _split(statements: pl.LazyFrame) -> pl.LazyFrame:
             header=pl.col("halves").struct[0].str.strip_chars().str.replace_all(r"\s{2,}|\t", " "),
             body=pl.col("halves").struct[1].str.strip_chars(),
             spaced=pl.col("halves").struct[0].str.contains(r"\s$"),
+            # Rules that were copied from a web page have these, in the header or before a keyword.
+            hard_space=text.str.contains(r"^[^(]*\(? *\xa0|[^\\]; *\xa0"),
             length=text.str.len_bytes(),
         )
         .with_columns(action=pl.col("header").str.extract(r"^(\S+)").str.to_lowercase())
@@ -147,7 +155,9 @@ def _cause() -> pl.Expr:
     """The first reason why Suricata would refuse a rule."""
     body = pl.col("body")
     checks = {
+        "it has a no-break space (U+00A0), which Suricata does not take for a space": pl.col("hard_space"),
         f"a rule begins with one of {', '.join(_ACTIONS[:4])}": ~pl.col("action").is_in(_ACTIONS).fill_null(False),
+        "nothing may follow the closing parenthesis, not even a comment": body.str.contains(r";\s*\)[^;]*[^;)]$"),
         "the options must stand in parentheses. To continue a rule on the next line, end this one with \\": (
             # Suricata forgives a whole rule its closing parenthesis.
             ~(body.str.ends_with(")") | (body.str.ends_with(";") & pl.col("sid").is_not_null())).fill_null(False)

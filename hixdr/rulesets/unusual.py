@@ -14,6 +14,7 @@ from hixdr.models.bundle import load_model
 from hixdr.models.network import Floats
 from hixdr.rulesets.meaning import Encoder, SmallEncoder
 from hixdr.rulesets.rule_features import FIELDS, HIGHEST_LEVEL, LABELLED, SOURCES, Layout, judged_labels
+from hixdr.rulesets.suricata import priority_of
 
 REASONS = pl.List(pl.Struct({"feature": pl.String, "shap": pl.Float64, "text": pl.String}))
 
@@ -94,7 +95,10 @@ def _departures(layout: Layout, own: dict[str, list[str]], row: Floats, expected
     """In words, how each field differs from what the model expected. One that does not is left out."""
     texts = {"description": "its wording is unlike that of rules with these labels"}
     level, usual = (round(float(values[layout.columns["level"].start]) * HIGHEST_LEVEL) for values in (row, expected))
-    if abs(level - usual) >= _LEVELS_APART:
+    if SOURCES[layout.sources(row[None])[0]] == "suricata":
+        if priority_of(level) != priority_of(usual):
+            texts["level"] = f"priority {priority_of(level)}, where rules like it have {priority_of(usual)}"
+    elif abs(level - usual) >= _LEVELS_APART:
         texts["level"] = f"level {level}, where rules like it have about {usual}"
     for field in LABELLED:
         known = layout.labels[field]
@@ -107,7 +111,7 @@ def _departures(layout: Layout, own: dict[str, list[str]], row: Floats, expected
         if odd and missing:
             texts[field] = f"{_listing(field, odd)}, where rules like it have {_listing(field, missing)}"
         elif odd:
-            texts[field] = f"rules like it seldom have the {_listing(field, odd)}"
+            texts[field] = f"the rest of the rule does not fit the {_listing(field, odd)}"
         elif missing:
             texts[field] = f"it lacks the {_listing(field, missing)}, which rules like it have"
     return texts

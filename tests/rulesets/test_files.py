@@ -40,10 +40,11 @@ def test_folders_and_archives_are_searched_by_content(listed, mode):
     [
         (gzip.compress(signature(2).encode())[:-12], "cannot be read"),
         (signature(2).encode("utf-16"), "is UTF-16"),
+        (f"# Our rules\n{signature(2)}".replace("\n", "\r"), "ends its lines with CR alone"),
         (gzip.compress(signature(2).encode() * 40_000), "is larger than 2 MB"),
         (archive({"big": " " * (5 << 20)}, "w:gz"), "unpacks to more than 4 MB"),
     ],
-    ids=["cut off", "utf-16", "large", "archive bomb"],
+    ids=["cut off", "utf-16", "CR", "large", "archive bomb"],
 )
 def test_a_file_that_cannot_be_used_is_named_and_the_others_are_kept(listed, monkeypatch, content, cause):
     monkeypatch.setattr(files, "MOST_FILE_BYTES", 2 << 20)

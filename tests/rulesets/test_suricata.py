@@ -18,6 +18,9 @@ alert tls [10.0.0.0/8, !10.1.0.0/16] any -> any [443, 8000:8100] (msg:"ACME MALW
 drop ip 192.0.2.1 any <> any any (sid: 1000004 ; gid:7; priority:2; msg:"(both) ways";
 """
 BROKEN = {
+    'alert tcp any\xa0any -> any any (msg:"Pasted"; sid:71;)': "a no-break space",
+    'alert tcp any any -> any any (msg:"Pasted";\xa0content:"a"; sid:72;)': "no-break space (U+00A0)",
+    'alert tcp any any -> any any (msg:"Noted"; sid:73;) # our note': "not even a comment",
     'alert tcp any any -> any any (msg:"a"; content:"b";)': "has no sid",
     'alert tcp any any -> any any (msg:"a; b"; sid:7;)': "msg has no closing quote",
     'alert tcp any any -> any any (msg:"a"; content:b; sid:7;)': "content must stand in straight double quotes",

@@ -29,7 +29,7 @@ def test_ordinary_local_rules_are_not_unusual(audit):
 @pytest.mark.parametrize(
     ("message", "labels", "field", "said"),
     [
-        ("Ransomware CnC checkin", "classtype:trojan-activity; priority:4;", "level", "Level 2, where rules like it"),
+        ("Ransomware CnC checkin", "classtype:trojan-activity; priority:4;", "level", "Priority 4, where rules like"),
         ("SQL injection attempt UNION SELECT", "classtype:coin-mining; priority:1;", "category", "coin-mining"),
     ],
 )
