@@ -58,6 +58,7 @@ def _listed(value: Any) -> Any:
 
 
 Network = Annotated[IPNetwork, PlainValidator(parse_network)]
+Address = Annotated[str, PlainValidator(_address)]
 OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
 Lower = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
 
@@ -85,7 +86,7 @@ class Allowance(Strict):
 
 class Machine(Strict):
     name: Annotated[str, Field(min_length=1)]
-    addresses: OneOrMore[Annotated[str, PlainValidator(_address)]]
+    addresses: OneOrMore[Address]
 
 
 class Settings(Strict):
@@ -94,10 +95,17 @@ class Settings(Strict):
     inventory: tuple[Machine, ...] = ()
     soft_rules: OneOrMore[Path] = ()
     min_severity: Annotated[Literal["low", "medium", "high", "critical"], Lower] = "medium"
+    daily_budget: Annotated[int, Field(ge=1)] = 5
+    rules: OneOrMore[Path] = ()
+    models: Path | None = None
     max_state_rows: Annotated[int, Field(ge=100)] = 1_000_000
 
 
 def load_settings(path: Path) -> Settings:
     settings = yaml_file.load(path, Settings)
-    folders = tuple(path.parent / folder.expanduser() for folder in settings.soft_rules)
-    return settings.model_copy(update={"soft_rules": folders})
+
+    def beside(place: Path) -> Path:
+        return path.parent / place.expanduser()
+
+    places = {name: tuple(map(beside, getattr(settings, name))) for name in ("soft_rules", "rules")}
+    return settings.model_copy(update=places | {"models": settings.models and beside(settings.models)})

@@ -11,10 +11,11 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from hixdr.detect.detector import Detector
 from hixdr.detect.findings import extend_findings
-from hixdr.detect.fusion import judge
+from hixdr.detect.fusion import Judgement, judge
 from hixdr.detect.monitor import watch
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.features.alerts import ReadMeaning, no_meaning
 from hixdr.features.clock import MAX_WINDOW_RECORDS, MICROS, QUARTER, QUARTER_MICROS
 from hixdr.features.event import EventFeatures
 from hixdr.features.measure import Site, measure
@@ -38,9 +39,10 @@ class State:
 @dataclass(frozen=True)
 class Context:
     site: Site
-    rules: Mapping[str, SoftRule]
+    detector: Detector
     score_events: Callable[[EventFeatures], Array]
     max_state_rows: int
+    read_meaning: ReadMeaning = no_meaning
     # Every log has passed this time, so the windows before it close even if no later event has come.
     complete_until: datetime | None = None
 
@@ -55,6 +57,8 @@ class Judged:
     events: pl.DataFrame
     # The ids of the assets that were active.
     hosts: pl.Series
+    # What the findings came from.
+    judgement: Judgement
 
 
 def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
@@ -97,18 +101,18 @@ def _judge(
     if events.is_empty():
         return tables, []
     memory = Memory(tables)
-    measured = measure(memory, events, context.site)
+    measured = measure(memory, events, context.site, context.read_meaning)
     scores = context.score_events(measured.events)
     hosts = watch(memory, measured.hosts)
-    results = judge(measured, hosts, scores, context.rules)
-    if results is not None:
+    judgement = judge(memory, measured, hosts, scores, context.detector)
+    if (results := judgement.results) is not None:
         results = context.site.allowlist.spare(results)
     findings = extend_findings(memory, results) if results is not None and len(results) else None
 
     windows = events["window"].to_numpy()
     if memory.exceeds(context.max_state_rows) and windows[0] < windows[-1]:
         # Rows must be evicted after the very window that overfills a table, so find it by halves.
-        del memory, measured
+        del memory, measured, judgement
         starts = np.flatnonzero(changes(windows))
         middle = int(starts[len(starts) // 2])
         tables, earlier = _judge(tables, events.head(middle), context)
@@ -116,5 +120,5 @@ def _judge(
         return tables, earlier + later
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
-    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique())
+    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement)
     return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]

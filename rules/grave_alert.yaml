@@ -13,6 +13,7 @@ weighs:
   level: {ramp: [12, 15], by: 1.5}
   site_unseen_hours: {ramp: [1, 48], by: 0.7}
 joins_host: true
+stands_alone: true
 action: collect_evidence
 examples:
   - {about: the first of its kind, given: {grave: true, level: 12, new_for_site: true, new_for_host: true}, expect: read}

@@ -13,6 +13,7 @@ log_odds: -1.9
 weighs:
   peer_hosts: {ramp: [1, 5], by: -2}
 joins_host: true
+stands_alone: true
 examples:
   - about: WinRM to a workstation for the first time
     given: {outbound: true, peer_inside: true, shell_port: true, pair_age_hours: 0, failed_share: 0, watched_hours: 5}

@@ -12,6 +12,7 @@ weighs:
   host_unseen_hours: {ramp: [0.25, 48], by: 1}
   site_unseen_hours: {ramp: [0.25, 48], by: 0.5}
   about_malware: 2
+  about_credential_theft: 2
   about_foothold: 1
   about_exploit: 0.7
   about_probing: 0.7

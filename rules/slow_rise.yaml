@@ -6,6 +6,7 @@ when: {monitor_block: false}
 needs:
   slow_rise: [10, 20]
 log_odds: -2
+stands_alone: true
 examples:
   - {about: a steady excess, given: {slow_rise: 20}, expect: low}
   - {about: a short one, given: {slow_rise: 4}, expect: nothing}

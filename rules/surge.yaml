@@ -8,6 +8,7 @@ needs:
 log_odds: -2
 weighs:
   deviation: {ramp: [6, 20], by: 1}
+stands_alone: true
 examples:
   - {about: a sudden hundredfold, given: {monitor_block: true, deviation: 9}, expect: low}
   - {about: a busy quarter hour, given: {monitor_block: false, deviation: 2.5}, expect: nothing}

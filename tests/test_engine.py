@@ -16,7 +16,7 @@ from hixdr.features.addresses import PRIVATE_NETS
 from hixdr.features.catalogue import CIRCUMSTANCES, SPANS, features_of
 from hixdr.incidents.publish import publish
 from hixdr.inputs.reading import Reading
-from hixdr.service.scan import make_context
+from hixdr.service.context import make_context
 from tests import logs
 from tests.behaviours import ATTACKS, beacon, browsing, port_scan
 from tests.conftest import ROOT
@@ -34,7 +34,7 @@ def read(*folders):
 def outcome(batches, context=CONTEXT):
     judged = list(replay(batches, context))
     findings = latest_versions(*(part.findings for part in judged if part.findings is not None))
-    return publish(findings, context.rules, "low")[0], pl.concat(part.events for part in judged)["hixdr.score"]
+    return publish(findings, context.detector, "low", 5)[0], pl.concat(part.events for part in judged)["hixdr.score"]
 
 
 def cut(events, places):
@@ -126,7 +126,7 @@ def test_a_larger_scan_raises_the_count_and_not_the_evidence_or_the_state(tmp_pa
     def measured(ports):
         events = read(logs.write(tmp_path / str(ports), [*port_scan(ports), conn(HOUR)]))
         state, judged = step(State(), events, tight)
-        [finding] = publish(judged[0].findings, tight.rules, "medium")[0][0].findings
+        [finding] = publish(judged[0].findings, tight.detector, "medium", 5)[0][0].findings
         assert max(map(len, state.tables.values())) <= 400
         return finding.records, len(finding.evidence)
 
@@ -156,11 +156,11 @@ def test_every_feature_in_the_catalogue_is_measured(busy_site, monkeypatch):
     seen = {}
     real_judge = engine.judge
 
-    def watching(measured, hosts, scores, rules):
+    def watching(memory, measured, hosts, *rest):
         seen.update(
             {(subject.name, subject.span): set(subject.rows.columns) for subject in (*measured.subjects, hosts)}
         )
-        return real_judge(measured, hosts, scores, rules)
+        return real_judge(memory, measured, hosts, *rest)
 
     monkeypatch.setattr(engine, "judge", watching)
     step(State(), busy_site, CONTEXT)

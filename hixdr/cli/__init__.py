@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
+from hixdr.cli.models import evaluate, train
 from hixdr.cli.rules import rules
 from hixdr.cli.scan import scan
 from hixdr.errors import HixdrError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(scan)
+app.command()(train)
+app.command()(evaluate)
 app.add_typer(rules, name="rules")
 
 

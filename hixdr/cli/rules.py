@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hixdr.cli.scan import Format, _file
+from hixdr.cli.options import Format, file_option
 
 rules = typer.Typer(no_args_is_help=True, help="List, check and tune Suricata and Wazuh rules.")
 
@@ -40,9 +40,13 @@ def audit(
         list[str] | None, typer.Option(metavar="PATH", help="Alerts to tune the rules against; may be repeated.")
     ] = None,
     format: FormatOption = Format.table,
-    report: Annotated[Path | None, _file("Write a self-contained HTML report.", "FILE.html")] = None,
-    navigator: Annotated[Path | None, _file("Write the coverage as an ATT&CK Navigator layer.", "FILE.json")] = None,
-    config: Annotated[Path | None, _file("Settings. Only what they allow is ever suppressed.", "FILE.yaml")] = None,
+    report: Annotated[Path | None, file_option("Write a self-contained HTML report.", "FILE.html")] = None,
+    navigator: Annotated[
+        Path | None, file_option("Write the coverage as an ATT&CK Navigator layer.", "FILE.json")
+    ] = None,
+    config: Annotated[
+        Path | None, file_option("Settings. Only what they allow is ever suppressed.", "FILE.yaml")
+    ] = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="A sentence-transformers model or folder. Default: hixdr's own.")
     ] = None,

@@ -2,14 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
+from hixdr.cli.options import Config, Format, HomeNets, Logs, Models, file_option, settings_from
 
 
 class Level(StrEnum):
@@ -19,16 +16,9 @@ class Level(StrEnum):
     critical = "critical"
 
 
-def _file(help: str, metavar: str = "FILE") -> Any:
-    return typer.Option(help=help, metavar=metavar, dir_okay=False, readable=False)
-
-
 def scan(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Log files, folders, or - for standard input.")],
-    home_net: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CIDR", help="A protected network; may be repeated. Default: private and local ones."),
-    ] = None,
+    paths: Logs,
+    home_net: HomeNets = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="JSON is one incident a line.")] = Format.table,
     min_severity: Annotated[
         Level | None, typer.Option(case_sensitive=False, help="The lowest severity to show. Default: medium.")
@@ -36,16 +26,20 @@ def scan(
     fail_on: Annotated[
         Level | None, typer.Option(case_sensitive=False, help="Exit with 1 if an incident reaches this severity.")
     ] = None,
-    report: Annotated[Path | None, _file("Write a self-contained HTML report.", "FILE.html")] = None,
-    events: Annotated[Path | None, _file("Write every event with its score.", "FILE.ndjson|.parquet")] = None,
-    stats: Annotated[Path | None, _file("Write how many records were read, per file.", "FILE.json")] = None,
-    config: Annotated[Path | None, _file("Settings: allowlist, inventory, your own rules.", "FILE.yaml")] = None,
+    report: Annotated[Path | None, file_option("Write a self-contained HTML report.", "FILE.html")] = None,
+    events: Annotated[Path | None, file_option("Write every event with its score.", "FILE.ndjson|.parquet")] = None,
+    stats: Annotated[Path | None, file_option("Write how many records were read, per file.", "FILE.json")] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Your Suricata or Wazuh rules, to enrich their alerts; may be repeated."),
+    ] = None,
+    models: Models = None,
+    config: Config = None,
 ) -> None:
     """Read logs once, and print the incidents worth reading.
 
     The format of each file is told from its content. Nothing is changed, blocked or sent anywhere.
     """
-    from hixdr.config import Settings, load_settings, parse_network
     from hixdr.detect.severity import SEVERITIES
     from hixdr.inputs.reading import Reading
     from hixdr.outputs import documents, terminal
@@ -53,13 +47,8 @@ def scan(
     from hixdr.outputs.files import check_places
     from hixdr.service import scan as service
 
-    settings = load_settings(config) if config else Settings()
-    try:
-        networks = tuple(parse_network(text) for listed in home_net or () for text in listed.split(","))
-    except ValueError as error:
-        raise typer.BadParameter(f"{error}.", param_hint="--home-net") from None
-    flags = {"home_nets": networks, "min_severity": min_severity and min_severity.value}
-    settings = settings.model_copy(update={name: value for name, value in flags.items() if value})
+    level = min_severity and min_severity.value
+    settings = settings_from(config, home_net, min_severity=level, rules=tuple(rules or ()), models=models)
 
     outputs = [path for path in (report, events, stats) if path]
     check_places(outputs)

@@ -88,6 +88,8 @@ class SoftRule(Strict):
     )
     # Even a weak result belongs to whatever else befell the host at the time.
     joins_host: bool = False
+    # The networks neither raise nor lower it.
+    stands_alone: bool = False
     action: Literal["notify", "collect_evidence", "watch_peer", "block_peer", "block_domain", "isolate_host"] = "notify"
     examples: tuple[Example, ...] = ()
 
@@ -120,11 +122,6 @@ class SoftRule(Strict):
     def features(self) -> list[str]:
         """All that the log-odds depend on."""
         return list(dict.fromkeys([*self.needs, *self.weighs, *MODELS]))
-
-    @cached_property
-    def quoted(self) -> list[str]:
-        """The features that the summary names."""
-        return [name for _, name, _, _ in Formatter().parse(self.summary) if name and name not in LABELS]
 
     @cached_property
     def applies(self) -> pl.Expr:

@@ -1,6 +1,6 @@
 """Each sensor rule on each host: how grave it is, what it is about, and how new it is here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,15 @@ from hixdr.schema import GRAVE_LEVEL
 _FAMILIAR_FOR = 30 * DAY
 # Below this level an alert records routine, and a new one says little.
 _NOTABLE_LEVEL = 5
+_LIKELY = 0.7
+
+# From descriptions to the probability of each theme.
+ReadMeaning = Callable[[Sequence[str]], pl.DataFrame]
+
+
+def no_meaning(descriptions: Sequence[str]) -> pl.DataFrame:
+    """For training the models that come before the text encoder."""
+    return pl.DataFrame({theme: np.zeros(len(descriptions)) for theme in KNOWLEDGE["themes"]})
 
 
 def rule_id(vendor_ids: pl.Series) -> pl.Expr:
@@ -33,10 +42,10 @@ def alert_contacts(batch: Batch) -> pl.DataFrame:
     return alerts.with_columns(rule=rule_id(alerts["rule"]), level=pl.col("level").fill_null(0))
 
 
-def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame) -> Iterator[Subject]:
+def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame, read: ReadMeaning) -> Iterator[Subject]:
     if alerts.is_empty():
         return
-    alerts = alerts.join(_themes(batch, alerts), on=["window", "rule"], maintain_order="left")
+    alerts = alerts.join(_themes(batch, alerts, read), on=["window", "rule"], maintain_order="left")
     # An administrator's daily sudo must not make the web server's first one familiar.
     user = pl.when("about_privilege").then(pl.lit(batch.events["user.name"][alerts["row"]]))
     actor = text_ids(alerts.select(user).to_series())
@@ -98,9 +107,14 @@ def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame) -> Iterat
     yield from sliding(memory, "new_alerts", rows, sums, {}, spans=("hour",))
 
 
-def _themes(batch: Batch, alerts: pl.DataFrame) -> pl.DataFrame:
+def _themes(batch: Batch, alerts: pl.DataFrame, read: ReadMeaning) -> pl.DataFrame:
     rules = alerts.select("window", "rule", "row").unique(["window", "rule"], keep="first")
-    rules = batch.detailed(rules, category="rule.category", techniques="threat.technique.id")
+    rules = batch.detailed(rules, category="rule.category", techniques="threat.technique.id", name="rule.name")
+    names = rules["name"].drop_nulls().unique()
+    rules = rules.join(read(names.to_list()).with_columns(names), on="name", how="left")
     text = pl.concat_str("category", pl.col("techniques").list.join(","), separator=",", ignore_nulls=True)
-    themes = {f"about_{theme}": text.str.contains(pattern) for theme, pattern in KNOWLEDGE["themes"].items()}
+    themes = {
+        f"about_{theme}": text.str.contains(pattern) | (pl.col(theme).fill_null(0) >= _LIKELY)
+        for theme, pattern in KNOWLEDGE["themes"].items()
+    }
     return rules.select("window", "rule", **themes)

@@ -33,12 +33,13 @@ class Assets:
         self._agents = log.filter("by_agent").unique("machine").select("machine", "asset")
 
     def at(self, addresses: pl.Series, rows: pl.Series) -> pl.Series:
-        """The asset that held each address at each row of the batch. Rows ascend."""
+        """The asset that held each address at each row of the batch."""
         assets = addresses
         if len(self._moves):
             asked = pl.DataFrame({"address": addresses, "row": rows.cast(pl.Int64)})
+            asked = asked.with_row_index("place").sort("row")
             found = asked.join_asof(self._moves, on="row", by="address", check_sortedness=False)
-            assets = found["asset"].fill_null(addresses)
+            assets = found.sort("place")["asset"].fill_null(addresses)
         return self._by_inventory(addresses, assets)
 
     def of_agents(self, agents: pl.Series, addresses: pl.Series, rows: pl.Series) -> pl.Series:

@@ -7,14 +7,15 @@ vouches for itself. Only answered traffic counts: a dead controller stays rare h
 import numpy as np
 import polars as pl
 
-from hixdr.features.addresses import OUTSIDE
+from hixdr.features.addresses import HOME, OUTSIDE
 from hixdr.features.clock import DAY, HOUR
+from hixdr.features.contacts import Batch
 from hixdr.features.groups import history_of
-from hixdr.features.ids import joint_id
+from hixdr.features.ids import joint_id, text_ids
 from hixdr.features.memory import Array, Index, Memory
 from hixdr.features.pairs import Pairs
 
-_SITE, _PEER, _PORT, _RULE, _NEIGHBOURHOOD = range(5)
+_SITE, _PEER, _PORT, _RULE, _NEIGHBOURHOOD, _PROXIED_NAME = range(6)
 _LONGEST_SILENCE = 30 * DAY
 
 
@@ -30,6 +31,11 @@ def _neighbourhood_item() -> pl.Expr:
     return joint_id(_NEIGHBOURHOOD, "net")
 
 
+def proxied_item() -> pl.Expr:
+    """A client can put any name in a request, but a proxy really connects to the one that it is given."""
+    return joint_id(_PROXIED_NAME, "name")
+
+
 def port_item() -> pl.Expr:
     return joint_id(_PORT, "port", "transport")
 
@@ -39,16 +45,19 @@ def rule_item() -> pl.Expr:
 
 
 class Baseline:
-    def __init__(self, memory: Memory, windows: pl.Series, pairs: Pairs, alerts: pl.DataFrame) -> None:
-        site = windows.unique().to_frame("window").with_columns(key=site_item())
+    def __init__(self, memory: Memory, batch: Batch, pairs: Pairs, alerts: pl.DataFrame) -> None:
+        site = batch.events["window"].unique().to_frame("window").with_columns(key=site_item())
         self._beginnings = site.select("window").hstack(history_of(memory, "site", site, _LONGEST_SILENCE))
 
         tried = pairs.windows.filter("outbound", "first_today")
         used = tried.filter(~pl.col("failed"))
+        asked = batch.contacts.filter(batch.events["hixdr.proxied"][batch.contacts["row"]], "outbound", zone=HOME)
+        asked = asked.with_columns(name=text_ids(batch.events["destination.domain"][asked["row"]]))
         sightings = pl.concat(
             [
                 *(used.select("host", "window", item=item) for item in (site_item(), peer_item(), port_item())),
                 tried.filter(zone=OUTSIDE).select("host", "window", item=_neighbourhood_item()),
+                asked.select("host", "window", item=proxied_item()),
                 alerts.select("host", "window", item=rule_item()),
             ]
         )

@@ -116,6 +116,7 @@ subjects:
       about_probing: "the rule is about probing"
       about_privilege: "the rule is about gaining or using privilege"
       about_foothold: "the rule is about running code, persisting or hiding"
+      about_credential_theft: "the rule is about stealing credentials"
       about_housekeeping: "the rule is about upkeep or a protocol fault"
       about_failed_login: "the rule is about failed logins, which are counted on their own"
       service_account: "the account belongs to a service, not a person"
@@ -128,6 +129,12 @@ subjects:
   host:
     spans: [window]
     features:
+      bytes: "the host moved {value:bytes} in a quarter hour"
+      packets: "the host moved {value:count} packets in a quarter hour"
+      peers: "the host used or served {value:count} peers and ports in a quarter hour"
+      failed_logins: "{value:count} logins failed in a quarter hour"
+      alerts: "the host raised {value:count} alerts in a quarter hour"
+      cpu_percent: "the host's processors were {value:count}% busy"
       deviation: "the host's totals lie {value:.1f} standard deviations above its baseline"
       monitor_alert: "the monitor says ALERT or BLOCK"
       monitor_block: "the monitor says BLOCK"
@@ -155,6 +162,10 @@ circumstances:
   unnamed: "no lookup or request gave this address a name"
   named: "the peer was reached by name"
   strangers: "up to {value:count} outside addresses reach this host in a quarter hour, so strangers are usual here"
+  serves: "the host is the server in {value:share} of its conversations"
+  breadth: "the host has at most {value:count} conversations in a quarter hour"
+  active_hosts: "up to {value:count} hosts are active at the site at once"
+  off_hours: "the site is quieter than on average"
   watched_hours: "the logs had run for {value:hours}"
   relayed: "the host is a resolver, proxy or mail server, and carries this traffic for others"
 
@@ -162,3 +173,6 @@ circumstances:
 models:
   autoencoder: "the autoencoder finds these records unlike ordinary traffic"
   monitor: "these records drive the host's totals above its baseline"
+  bayes: "the Bayesian network weighs the clusters that the host's behaviour falls in"
+  networks: "the networks weigh this in the light of the host's other doings"
+  kept: "a weak sign of this kind stays on record, in case more befalls the host"

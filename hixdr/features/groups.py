@@ -39,10 +39,10 @@ class Groups:
         return (self.rows[values] if isinstance(values, str) else self.rows.select(values).to_series()).to_numpy()
 
     def sum(self, values: Values) -> Array:
-        return np.add.reduceat(self.array(values), self.lo, dtype=np.int64)
+        return np.asarray(np.add.reduceat(self.array(values), self.lo, dtype=np.int64))
 
     def max(self, values: Values) -> Array:
-        return np.maximum.reduceat(self.array(values), self.lo)
+        return np.asarray(np.maximum.reduceat(self.array(values), self.lo))
 
     def first(self, values: Values) -> Array:
         return self.array(values).take(self.lo)
@@ -125,7 +125,7 @@ class Ledger(Groups):
     def opened_with(self, name: str, per_group: Array) -> Array:
         """The value of the episode's first group, for each group."""
         self.keep(name, np.where(self._resumed, self.recall(name), per_group[self.opening]))
-        return self._carried[name].take(self.episode)
+        return np.asarray(self._carried[name][self.episode])
 
     def earlier(self, name: str, per_group: Array, default: int) -> Array:
         """The value of the episode's group before this one."""
@@ -158,7 +158,7 @@ class Ledger(Groups):
 
     @cached_property
     def _last_rows(self) -> Array:
-        return self.hi.take(self.closing) - 1
+        return np.asarray(self.hi[self.closing] - 1)
 
     @cached_property
     def _row_episode(self) -> Array:

@@ -34,11 +34,12 @@ remote_execution: '(?i)^(CreateService|StartService|ChangeServiceConfig|SchRpcRe
 admin_shares: '(?i)(^|\\)(admin|[a-z])\$$'
 program_files: '(?i)\.(exe|dll|ps1|bat|cmd|vbs|scr|hta|msi)$'
 
-# What an alert is about, matched against its class or groups and its ATT&CK techniques.
+# What an alert is about, matched against its class or groups and its ATT&CK techniques. Its description is read too.
 themes:
   malware: '(?i)trojan|command and control|exploit kit|crypto currency mining|rootkit|credential theft|malware|ransomware'
   exploit: '(?i)web application attack|privilege gain|executable code|exploit|sql_injection|(^|,)attack(,|$)|T1190'
   probing: '(?i)recon|web_scan|network scan|information leak|T1595|T1046'
   privilege: '(?i)(^|,)(sudo|su|adduser|account_changed|group_changed)(,|$)|T1548|T1134|T1136|T1098'
   foothold: 'T1003|T1053|T1055|T1059|T1070|T1105|T1505|T1543|T1546|T1547|T1562|T1569'
+  credential_theft: '(?i)credential theft|T1003|T1552|T1555|T1558'
   housekeeping: '(?i)(^|,)(sca|vulnerability-detector|dpkg|yum|freshclam|system_error|agent_flooding)(,|$)|not suspicious|protocol command decode'

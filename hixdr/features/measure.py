@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from hixdr.config import IPNetwork, Machine
-from hixdr.features.alerts import alert_contacts, measure_alerts
+from hixdr.features.alerts import ReadMeaning, alert_contacts, measure_alerts
 from hixdr.features.allowlist import Allowlist
 from hixdr.features.baseline import Baseline
 from hixdr.features.contacts import Batch, make_batch
@@ -43,7 +43,7 @@ class Measurements:
     directory: Directory
 
 
-def measure(memory: Memory, events: pl.DataFrame, site: Site) -> Measurements:
+def measure(memory: Memory, events: pl.DataFrame, site: Site, read_meaning: ReadMeaning) -> Measurements:
     """`events` are whole windows, in order, with a `window` column."""
     batch = make_batch(memory, events, site.home_nets, site.inventory)
     directory = Directory(memory, batch, site.inventory)
@@ -58,9 +58,9 @@ def measure(memory: Memory, events: pl.DataFrame, site: Site) -> Measurements:
         *measure_logins(memory, logins),
         *measure_web(memory, batch),
         *measure_remote_control(memory, batch),
-        *measure_alerts(memory, batch, alerts),
+        *measure_alerts(memory, batch, alerts, read_meaning),
     ]
     hosts = measure_hosts(memory, batch, pairs, logins, alerts)
 
-    baseline = Baseline(memory, events["window"], pairs, alerts)
+    baseline = Baseline(memory, batch, pairs, alerts)
     return Measurements(batch, measure_events(batch, pairs, baseline), hosts, subjects, baseline, directory)

@@ -62,4 +62,11 @@ class Incident:
     findings: tuple[Finding, ...]
     # Largest effect first.
     attributions: tuple[Attribution, ...]
+    # What each model adds to the log-odds of the first finding.
+    models: dict[str, float]
+    # Each source's share of what speaks for an attack.
+    sources: dict[str, float]
+    counterfactual: str | None
+    # The kind of attack that the hybrid network takes it for, if it takes it for one.
+    resembles: str | None
     action: Action

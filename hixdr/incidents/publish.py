@@ -2,49 +2,44 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
 import polars as pl
 
+from hixdr.detect.detector import Detector
 from hixdr.detect.severity import SEVERITIES, score_of, severity_of
-from hixdr.detect.shapley import shapley_values
-from hixdr.detect.soft_rule import BASE, SoftRule
-from hixdr.features.catalogue import MODELS, features_of
+from hixdr.detect.soft_rule import SoftRule
+from hixdr.incidents.budget import OVER_BUDGET, WIDESPREAD, grouped
 from hixdr.incidents.correlate import INTERNET, correlate
-from hixdr.incidents.model import Action, Attribution, Finding, Incident
-from hixdr.incidents.wording import counted, fill, summarise
+from hixdr.incidents.explain import explain
+from hixdr.incidents.model import Action, Finding, Incident
+from hixdr.incidents.wording import counted, summarise
 
 Row = dict[str, Any]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def publish(
-    findings: pl.DataFrame, rules: Mapping[str, SoftRule], min_severity: str
+    findings: pl.DataFrame, detector: Detector, min_severity: str, daily_budget: int
 ) -> tuple[list[Incident], list[str]]:
     """The incidents from that severity up, strongest first, and the severity of each one below it."""
-    findings = correlate(findings).with_columns(total=pl.col("adds").sum().over("incident").round(6))
+    findings = grouped(correlate(findings), daily_budget)
     shown = findings.filter(pl.col("total") >= SEVERITIES[min_severity])
     stories: dict[int, list[Row]] = defaultdict(list)
     for row in shown.iter_rows(named=True):
         stories[row["incident"]].append(row | {"values": json.loads(row["values"])})
 
-    leads: dict[str, list[Row]] = defaultdict(list)
-    for story in stories.values():
-        leads[story[0]["rule"]].append(story[0])
-    for rule, rows in leads.items():
-        for row, shares in zip(rows, shapley_values(rules[rule], [row["values"] for row in rows]), strict=True):
-            row["shares"] = shares
-
-    incidents = [_incident(story, rules) for story in stories.values()]
+    incidents = [_incident(story, detector) for story in stories.values()]
     incidents.sort(key=lambda incident: (-incident.log_odds, incident.start, incident.id))
     below = findings.filter(pl.col("total") < SEVERITIES[min_severity]).unique("incident")["total"]
     return incidents, [severity_of(log_odds) for log_odds in below]
 
 
-def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
+def _incident(story: Sequence[Row], detector: Detector) -> Incident:
+    rules = detector.rules
     callers = Counter(peer for _, peer in {(row["asset"], row["peer_address"]) for row in story})
     findings = tuple(_finding(row, rules[row["rule"]], callers[row["peer_address"]] == 1) for row in story)
     lead, log_odds = findings[0], story[0]["total"]
@@ -58,7 +53,6 @@ def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
         severity=severity_of(log_odds),
         score=score_of(log_odds),
         log_odds=log_odds,
-        base_log_odds=BASE,
         host=lead.host,
         host_name=lead.host_name,
         hosts=hosts,
@@ -67,8 +61,9 @@ def _incident(story: Sequence[Row], rules: Mapping[str, SoftRule]) -> Incident:
         summary=_summary(story[0]["folded"], findings),
         techniques=_distinct(technique for finding in findings for technique in finding.techniques),
         findings=findings,
-        attributions=_attributions(story, findings, rules[lead.rule]),
+        resembles=story[0]["resembles"],
         action=_action(story[0], rules[lead.rule]),
+        **vars(explain(story, findings, detector)),
     )
 
 
@@ -100,29 +95,13 @@ def _summary(folded: str | None, findings: Sequence[Finding]) -> str:
         kinds = Counter(finding.kind.replace("_", " ") for finding in findings).most_common()
         listed = ", ".join(f"{kind} ({count:,})" for kind, count in kinds)
         return f"Background noise from the Internet against {hosts}: {listed}. None of it stands out."
+    if folded == WIDESPREAD:
+        return f"The same behaviour on {hosts}. The strongest: {findings[0].summary}"
+    if folded == OVER_BUDGET:
+        return f"The day's further medium findings, on {hosts}, which may be unrelated. The strongest: {findings[0].summary}"
     if folded and len(findings) > 1:
         return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. The strongest: {findings[0].summary}"
     return findings[0].summary
-
-
-def _attributions(story: Sequence[Row], findings: Sequence[Finding], rule: SoftRule) -> tuple[Attribution, ...]:
-    texts, values = features_of(rule.subject) | MODELS, story[0]["values"]
-    attributions = [
-        Attribution(name, values[name], share, _reading(texts[name], values[name]))
-        for name, share in story[0]["shares"].items()
-        if share
-    ]
-    attributions += [
-        Attribution(f"finding:{finding.kind}", finding.score, row["adds"], f"also: {finding.summary}")
-        for row, finding in zip(story[1:], findings[1:], strict=True)
-        if row["adds"]
-    ]
-    return tuple(sorted(attributions, key=lambda attribution: -abs(attribution.shap)))
-
-
-def _reading(template: str, value: float) -> str:
-    # A flag's text is what holds when it is true.
-    return fill(template, value=value) if value or "{value" in template else f"it is not so that {template}"
 
 
 def _action(lead: Row, rule: SoftRule) -> Action:

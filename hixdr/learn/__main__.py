@@ -10,8 +10,10 @@ from hixdr.errors import HixdrError
 from hixdr.learn.encoder import build_encoder
 from hixdr.learn.event_model import build_event_model
 from hixdr.learn.families import read_families
+from hixdr.learn.hybrid.build import build_detector
 from hixdr.learn.meaning import build_meaning
 from hixdr.learn.rule_model import build_rule_model
+from hixdr.learn.scenario import load_scenario
 
 
 def _scenarios(data: Path) -> list[Path]:
@@ -25,6 +27,7 @@ STEPS: dict[str, Callable[[Path, Path, int], object]] = {
     "events": lambda data, output, seed: build_event_model(_scenarios(data), output, seed),
     "encoder": lambda data, output, seed: build_encoder(read_families(data / "rules"), output, seed),
     "meaning": lambda data, output, seed: build_meaning(read_families(data / "rules"), output, seed),
+    "detector": lambda data, output, seed: build_detector(list(map(load_scenario, _scenarios(data))), output, seed),
     "rules": lambda data, output, seed: build_rule_model(read_families(data / "rules"), output, seed),
 }
 

@@ -1,47 +1,48 @@
-"""Event features of labelled scenarios, as the engine itself computes them."""
+"""Run the engine over training data, so that models learn from the very features that they will be given."""
 
-import json
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
-from hixdr.config import Settings, parse_network
-from hixdr.engine import Context, replay
+from hixdr.config import IPNetwork
+from hixdr.detect.detector import Detector
+from hixdr.engine import Context, Judged, replay
+from hixdr.features.alerts import ReadMeaning, no_meaning
 from hixdr.features.allowlist import Allowlist
 from hixdr.features.event import EventFeatures
 from hixdr.features.measure import Site
 from hixdr.features.memory import Array
-from hixdr.inputs.reading import Reading
+from hixdr.learn.scenario import Scenario
 
 # Labels mark an attack's first telling record, and its first steps may come earlier.
 _MARGIN_SECONDS = 2 * 3600
+BATCH_ROWS = 500_000
 
 
-def read_scenario(folder: Path) -> tuple[EventFeatures, Array, Array]:
-    """The features of a folder with `logs/` and `truth.json`, which events are benign, and which are attacks."""
-    truth = json.loads((folder / "truth.json").read_bytes())
+def measured(
+    events: pl.DataFrame,
+    home_nets: Sequence[IPNetwork],
+    score_events: Callable[[EventFeatures], Array],
+    read_meaning: ReadMeaning = no_meaning,
+) -> list[Judged]:
+    # With no limit on its tables, the engine measures each event once.
+    context = Context(Site(home_nets, (), Allowlist((), ())), Detector({}), score_events, 1 << 62, read_meaning)
+    return list(replay(events.iter_slices(BATCH_ROWS), context))
+
+
+def event_features(scenario: Scenario) -> tuple[EventFeatures, Array, Array]:
+    """Each event's features, whether it is benign, and whether it is part of an attack."""
     seen: list[EventFeatures] = []
 
     def record(features: EventFeatures) -> Array:
         seen.append(features)
         return np.zeros(len(features.numbers), np.float32)
 
-    site = Site([parse_network(network) for network in truth["home_nets"]], (), Allowlist((), ()))
-    moment, ends = pl.col("@timestamp").dt.epoch("us") / 1e6, ("source.ip", "destination.ip", "host.ip")
-
-    def touches(addresses: list[str]) -> pl.Expr:
-        return pl.any_horizontal(pl.col(ends).is_in(addresses)).fill_null(False) if addresses else pl.lit(True)
-
-    attacks = truth["attacks"]
-    benign = moment < min((attack["start"] for attack in attacks), default=np.inf) - _MARGIN_SECONDS
-    attack = [moment.is_between(a["start"], a["end"]) & touches(a["hosts"]) & touches(a["peers"]) for a in attacks]
-    labels, kept = [], []
-    with Reading([str(folder / "logs")]) as reading:
-        reading.load(lambda _: None, lambda _: None)
-        for judged in replay(reading.batches(), Context(site, {}, record, Settings().max_state_rows)):
-            kept.append(seen.pop())
-            labels.append(judged.events.select(benign=benign, attack=pl.any_horizontal(moment.is_null(), *attack)))
-    label = pl.concat(labels)
-    features = EventFeatures(np.vstack([part.numbers for part in kept]), np.vstack([part.categories for part in kept]))
-    return features, label["benign"].to_numpy(), label["attack"].to_numpy()
+    measured(scenario.events, scenario.home_nets, record)
+    first = min((attack.start for attack in scenario.labels.attacks), default=np.inf)
+    benign, attack = scenario.events.select(
+        benign=pl.col("@timestamp").dt.epoch("s") < first - _MARGIN_SECONDS, attack=scenario.attack().is_not_null()
+    )
+    features = EventFeatures(np.vstack([part.numbers for part in seen]), np.vstack([part.categories for part in seen]))
+    return features, benign.to_numpy(), attack.to_numpy()

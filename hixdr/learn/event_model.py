@@ -16,9 +16,10 @@ from hixdr.errors import HixdrError
 from hixdr.features.event import CATEGORIES, FAMILIES, NUMBERS, PLIABLE, EventFeatures
 from hixdr.features.memory import Array
 from hixdr.learn.autoencoder import Autoencoder, train
-from hixdr.learn.corpus import read_scenario
+from hixdr.learn.corpus import event_features
 from hixdr.learn.export import to_onnx
 from hixdr.learn.pgd import Attacker
+from hixdr.learn.scenario import load_scenario
 from hixdr.learn.seed import reseed
 from hixdr.learn.threshold import FALSE_RATE, evt_threshold
 from hixdr.models.bundle import save_model
@@ -45,7 +46,7 @@ class EventScorer(nn.Module):
 def build_event_model(scenarios: Sequence[Path], output: Path, seed: int = 1, epochs: int = 20) -> dict[str, object]:
     """Train on folders with `logs/` and `truth.json`, save into the bundle `output`, and return what was measured."""
     reseed(seed)
-    read = [read_scenario(folder) for folder in scenarios]
+    read = [event_features(load_scenario(folder)) for folder in scenarios]
     sites = [_sample(features, benign) for features, benign, _ in read if benign.any()]
     attacks = [_sample(features, attack) for features, _, attack in read if attack.any()]
     if sum(len(site) >= _LEAST_TAIL_ROWS for site in sites) < 2:

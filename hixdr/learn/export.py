@@ -2,7 +2,9 @@
 
 import json
 import logging
+import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import onnx
 import torch
@@ -16,20 +18,23 @@ def to_onnx(
     """The first dimension of every input is the batch. The examples need two rows or more, or it is fixed at one."""
     # It would warn about each operator of torchvision, which no model here uses.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    program = torch.onnx.export(
-        model.eval(),
-        tuple(examples.values()),
-        input_names=list(examples),
-        output_names=list(outputs),
-        dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(examples),
-        dynamo=True,
-        verbose=False,
-    )
+    # It also warns about its own deprecated parts.
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            model.eval(),
+            tuple(examples.values()),
+            input_names=list(examples),
+            output_names=list(outputs),
+            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(examples),
+            dynamo=True,
+            verbose=False,
+        )
     assert program is not None
     proto = program.model_proto
     # The exporter notes stack traces, which hold the paths of the machine that trained the model.
     graph = proto.graph
-    for part in (proto, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    parts: list[Any] = [proto, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
     proto.metadata_props.add(key=FACTS_KEY, value=json.dumps(facts))
     # An input or output may not have the name of an operator, such as "embedding", and the exporter does not say so.

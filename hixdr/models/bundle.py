@@ -15,22 +15,33 @@ _MANIFEST = "manifest.json"
 
 
 def save_model(folder: Path, name: str, content: bytes, training: Mapping[str, object]) -> None:
-    """Add or replace one model. `training` says how it was made and what was measured, for people only."""
+    """Add or replace one model, which is ONNX unless its name has another ending. `training` is for people only."""
     folder.mkdir(parents=True, exist_ok=True)
     models = _listed(folder) if (folder / _MANIFEST).exists() else {}
     models[name] = {"sha256": hashlib.sha256(content).hexdigest(), "training": training}
-    (folder / f"{name}.onnx").write_bytes(content)
+    _path(folder, name).write_bytes(content)
     (folder / _MANIFEST).write_text(json.dumps({"format": FORMAT, "models": models}, indent=1) + "\n")
 
 
-def load_model(folder: Path, name: str, **expected: object) -> Network:
-    """Refuse a model that is damaged, or whose facts differ from the `expected` ones."""
-    path, models = folder / f"{name}.onnx", _listed(folder)
+def copy_bundle(source: Path, target: Path) -> None:
+    for name, entry in _listed(source).items():
+        save_model(target, name, load_file(source, name), entry.get("training", {}))
+
+
+def load_file(folder: Path, name: str) -> bytes:
+    """Refuse one that is damaged."""
+    path, models = _path(folder, name), _listed(folder)
     if name not in models:
         raise HixdrError(f'{folder / _MANIFEST}: lists no model "{name}". Train it, or install hixdr again.')
     content = _read(path)
     if hashlib.sha256(content).hexdigest() != models[name]["sha256"]:
         raise HixdrError(f"{path}: does not match its checksum. Install hixdr again.")
+    return content
+
+
+def load_model(folder: Path, name: str, **expected: object) -> Network:
+    """Refuse a model whose facts differ from the `expected` ones."""
+    path, content = _path(folder, name), load_file(folder, name)
     try:
         network = Network(content)
     except Exception as error:  # ONNX Runtime's errors have no common base.
@@ -39,6 +50,12 @@ def load_model(folder: Path, name: str, **expected: object) -> Network:
         if network.facts.get(fact) != value:
             raise HixdrError(f'{path}: was trained with other "{fact}" than this hixdr uses. Train it again.')
     return network
+
+
+def _path(folder: Path, name: str) -> Path:
+    if Path(name).name != name:
+        raise HixdrError(f'{folder / _MANIFEST}: lists "{name}", which lies outside its folder.')
+    return folder / (name if "." in name else f"{name}.onnx")
 
 
 def _listed(folder: Path) -> dict[str, dict[str, Any]]:

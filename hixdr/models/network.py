@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,3 +39,14 @@ class Network:
             for first in range(0, max(count, 1), _ROWS_PER_RUN)
         ]
         return np.concatenate(parts)
+
+    def run_evenly(self, output: str, size: int, **inputs: NDArray[Any]) -> Floats:
+        return in_equal_runs(partial(self.run, output), size, **inputs)
+
+
+def in_equal_runs(run: Callable[..., Floats], size: int, **inputs: NDArray[Any]) -> Floats:
+    """Matrix kernels round differently for different shapes. In runs of one size, no row depends on its batch."""
+    count = len(next(iter(inputs.values())))
+    runs = max(-(-count // size), 1)
+    padded = [np.resize(rows, (runs, size, *rows.shape[1:])) for rows in inputs.values()]
+    return np.concatenate([run(**dict(zip(inputs, parts, strict=True))) for parts in zip(*padded, strict=True)])[:count]

@@ -5,12 +5,13 @@ shapes, so one drawing fits a phone, a desktop and paper.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate, pairwise
 
-from hixdr.incidents.model import Attribution
+from hixdr.incidents.model import Attribution, Incident
 
 _MOST_TICKS = 6
 _THINNEST = 0.7  # An instant must still be seen.
@@ -83,10 +84,23 @@ def waterfall(base: float, reasons: Sequence[Attribution], limit: int) -> tuple[
     low, high = min(0, *levels), max(0, *levels)
     margin = max((high - low) * 0.04, 0.1)
     low, high = low - margin, high + margin
+    axis = _number_axis(low, high)
+    return axis, [Step(reason, axis.bar(*ends)) for reason, ends in zip(shown, pairwise(levels), strict=True)]
+
+
+def importance(incidents: Sequence[Incident], limit: int) -> tuple[Axis, list[tuple[str, float]]]:
+    """The features with the largest mean absolute attribution."""
+    weights: dict[str, float] = defaultdict(float)
+    for reason in (reason for incident in incidents for reason in incident.attributions):
+        weights[reason.feature.replace("finding:", "also ")] += abs(reason.shap) / len(incidents)
+    largest = sorted(weights.items(), key=lambda item: -item[1])[:limit]
+    return _number_axis(0, max([0.1, *weights.values()])), largest
+
+
+def _number_axis(low: float, high: float) -> Axis:
     least = (high - low) / _MOST_TICKS
     step = next(step for digit in (1, 2, 5, 10) if (step := digit * 10 ** math.floor(math.log10(least))) >= least)
-    axis = Axis(low, high, [(value, f"{value:g}") for value in _multiples(step, low, high)])
-    return axis, [Step(reason, axis.bar(*ends)) for reason, ends in zip(shown, pairwise(levels), strict=True)]
+    return Axis(low, high, [(value, f"{value:g}") for value in _multiples(step, low, high)])
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:

@@ -7,7 +7,7 @@ Devices, pipes and the program's own standard streams are written to in place.
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -44,6 +44,19 @@ def private_file(path: Path) -> Iterator[BinaryIO]:
             stack.close()
 
 
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A draft that becomes the folder when the block succeeds. What is there already is never replaced."""
+    with writing(path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise HixdrError(f"{path}: exists already. Name a new or empty folder.")
+        drafts = tempfile.TemporaryDirectory(prefix=".hixdr-", dir=path.resolve().parent)
+    with drafts as place:
+        yield Path(place, "draft")
+        with writing(path):
+            Path(place, "draft").replace(path.resolve())
+
+
 def check_places(paths: Sequence[Path]) -> None:
     """Refuse before the work what could not be written after it."""
     targets = [Path(os.path.realpath(path)) for path in paths if not is_stream(path)]
@@ -52,6 +65,12 @@ def check_places(paths: Sequence[Path]) -> None:
             raise HixdrError(f"{target}: is named for two outputs. Give each a file of its own.")
         with writing(target), tempfile.TemporaryFile(dir=target.parent):
             pass
+
+
+def spare_inputs(inputs: Iterable[str], outputs: Sequence[Path]) -> None:
+    for name in inputs:
+        if any(output.is_file() and Path(name).is_file() and output.samefile(name) for output in outputs):
+            raise HixdrError(f"{name}: is being read, and would be overwritten. Name another file for the output.")
 
 
 def write_private(path: Path, text: str) -> None:

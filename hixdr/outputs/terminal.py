@@ -93,6 +93,13 @@ def print_context(result: ScanResult) -> None:
     page.print()
 
 
+def print_facts(facts: Iterable[tuple[str, str]]) -> None:
+    page = _Page(stderr=False)
+    for label, text in facts:
+        page.paragraphs([text], label)
+    page.print()
+
+
 def print_warnings(logs: list[Tally]) -> None:
     for problem in overview.problems(logs):
         print(f"warning: {visible(problem)}", file=sys.stderr)
@@ -141,6 +148,8 @@ def _add_details(page: _Page, incident: Incident) -> None:
     if len(incident.hosts) > 1:
         page.paragraphs([listed(incident.hosts, NAMES_SHOWN)], "Hosts", _INDENT)
     page.paragraphs(reasons, "Why", _INDENT, hang=5)
+    page.paragraphs([incident.counterfactual or ""], "Else", _INDENT)
+    page.paragraphs([incident.resembles or ""], "Kind", _INDENT)
     page.paragraphs([listed(incident.techniques, NAMES_SHOWN)], "ATT&CK", _INDENT)
     page.paragraphs([f"would {proposal(incident.action)}"], "Action", _INDENT)
 

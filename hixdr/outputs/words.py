@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from hixdr.incidents.model import Action
+from hixdr.incidents.model import Action, Incident
 
 _ACTIONS = {
     "observe": "keep observing {}",
@@ -17,6 +17,7 @@ _ACTIONS = {
     "isolate_host": "isolate {}",
     "disable_account": "disable the account {}",
 }
+_MODELS = {"rules": "soft rules", "bayes": "Bayesian network"}
 
 
 def counted(count: int, noun: str) -> str:
@@ -42,6 +43,15 @@ def proposal(action: Action) -> str:
     if action.target is not None and action.name in _ACTIONS:
         return _ACTIONS[action.name].format(action.target)
     return f"{spoken(action.name)} {action.target or ''}".strip()
+
+
+def second_looks(incident: Incident) -> list[tuple[str, str]]:
+    """Labelled lines that explain a score otherwise than by feature."""
+    sources = (f"{source} {share:.0%}" for source, share in incident.sources.items() if share >= 0.005)
+    models = (f"{_MODELS.get(name, name)} {adds:+.1f}" for name, adds in incident.models.items() if abs(adds) >= 0.05)
+    lines = {"Sources": ", ".join(sources), "Models": ", ".join(models)}
+    lines |= {"Kind": incident.resembles or "", "Else": incident.counterfactual or ""}
+    return [(label, text) for label, text in lines.items() if text]
 
 
 def score(probability: float) -> str:

@@ -5,7 +5,7 @@ all-MiniLM-L6-v2, so it reads any description offline and without torch.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from hixdr.errors import HixdrError
 from hixdr.models.bundle import SHIPPED, load_model
-from hixdr.models.network import Floats
-from hixdr.models.pieces import PADDING, Tokeniser
+from hixdr.models.network import Floats, in_equal_runs
+from hixdr.models.pieces import Tokeniser
 
 THEMES = ("malware", "exploit", "probing", "privilege", "foothold", "credential_theft", "failed_login", "housekeeping")
 
@@ -43,7 +43,7 @@ class SmallEncoder:
         self.tokenise = Tokeniser(self.network.facts["vocabulary"].split())
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        return _in_equal_runs(self.tokenise(texts), lambda pieces: self.network.run("sentence", pieces=pieces))
+        return self.network.run_evenly("sentence", _TEXTS_PER_RUN, pieces=self.tokenise(texts))
 
 
 class FullEncoder:
@@ -88,7 +88,7 @@ class Meaning:
 
     def weigh(self, descriptions: Sequence[str]) -> pl.DataFrame:
         """As `read`, with the technique's `confidence`."""
-        probabilities = _in_equal_runs(self._encoder.tokenise(descriptions), self._probabilities)
+        probabilities = in_equal_runs(self._probabilities, _TEXTS_PER_RUN, pieces=self._encoder.tokenise(descriptions))
         themes, techniques = np.split(probabilities, [len(THEMES)], axis=1)
         confident = pl.when(pl.lit(pl.Series(techniques.max(axis=1))) >= _CONFIDENT)
         return pl.DataFrame(dict(zip(THEMES, themes.T, strict=True))).with_columns(
@@ -133,10 +133,3 @@ def _nearest(
     blocks = np.array_split(asked, len(asked) // _COMPARED_AT_ONCE + 1)
     nearest = among[np.concatenate([(centred[block] @ candidates).argmax(axis=1) for block in blocks])]
     return nearest, (centred[asked] * centred[nearest]).sum(axis=1)
-
-
-def _in_equal_runs(pieces: NDArray[np.int32], run: Callable[[NDArray[np.int32]], Floats]) -> Floats:
-    """Matrix kernels round differently for different shapes. With one shape, a text's result never varies."""
-    runs = len(pieces) // _TEXTS_PER_RUN + 1
-    padded = np.pad(pieces, ((0, runs * _TEXTS_PER_RUN - len(pieces)), (0, 0)), constant_values=PADDING)
-    return np.concatenate([run(part) for part in np.split(padded, runs)])[: len(pieces)]

@@ -1,6 +1,6 @@
 """Audit rule files, and tune them against logs if there are any."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from hixdr.adapters.tally import Tally
@@ -8,6 +8,7 @@ from hixdr.config import Settings
 from hixdr.errors import HixdrError
 from hixdr.inputs.files import STDIN
 from hixdr.inputs.reading import Reading
+from hixdr.outputs.files import spare_inputs
 from hixdr.outputs.progress import progress
 from hixdr.rulesets.audit import Audit, audit
 from hixdr.rulesets.corpus import read_rules
@@ -26,7 +27,7 @@ def audit_paths(
     if STDIN in paths and STDIN in log_paths:
         raise HixdrError("Standard input can hold the rules or the logs, not both. Give one of them as a file.")
     corpus = read_rules(paths)
-    _spare(corpus.files, outputs)
+    spare_inputs(corpus.files, outputs)
     encoder = load_encoder(encoder_name)
 
     tuning: Tuning | None = None
@@ -39,13 +40,7 @@ def audit_paths(
             if log_paths or any(log.used for log in reading.logs):
                 raise
         logs = [log for log in reading.logs if log.used or log.path not in corpus.other_files]
-        _spare((log.path for log in logs if log.used), outputs)
+        spare_inputs((log.path for log in logs if log.used), outputs)
         if any(log.used for log in logs):
             tuning = tune(corpus.rules, reading.batches, reading.originals, settings.allow)
     return audit(corpus, encoder, tuning), logs
-
-
-def _spare(inputs: Iterable[str], outputs: Sequence[Path]) -> None:
-    for name in inputs:
-        if any(output.is_file() and Path(name).is_file() and output.samefile(name) for output in outputs):
-            raise HixdrError(f"{name}: is being read, and would be overwritten. Name another file for the output.")

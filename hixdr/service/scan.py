@@ -1,46 +1,36 @@
 """Run the engine once over logs that have an end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from hixdr.adapters.tally import Tally
-from hixdr.config import Allowance, IPNetwork, Settings
-from hixdr.detect.autoencoder import Autoencoder
+from hixdr.config import Settings
 from hixdr.detect.findings import latest_versions
-from hixdr.detect.rule_files import load_rules
-from hixdr.detect.soft_rule import SoftRule
 from hixdr.engine import Context, replay
-from hixdr.errors import HixdrError
-from hixdr.features.allowlist import Allowlist
 from hixdr.features.home import HomeSurvey
-from hixdr.features.measure import Site
+from hixdr.incidents.model import Incident
 from hixdr.incidents.publish import publish
 from hixdr.inputs.reading import Reading
 from hixdr.outputs.events import EventWriter
+from hixdr.outputs.files import spare_inputs
 from hixdr.outputs.progress import progress
 from hixdr.outputs.result import ScanResult
+from hixdr.rulesets.enrich import Enrichment
+from hixdr.service.context import make_context
 from hixdr.service.coverage import Coverage
-from hixdr.yaml_file import nearest
-
-
-def make_context(settings: Settings, home_nets: Sequence[IPNetwork]) -> Context:
-    rules = load_rules(settings.soft_rules)
-    _check_kinds(settings.allow, rules)
-    site = Site(home_nets, settings.inventory, Allowlist(settings.allow, rules))
-    return Context(site, rules, Autoencoder(), settings.max_state_rows)
 
 
 def scan(reading: Reading, settings: Settings, events_path: Path | None, outputs: Sequence[Path]) -> ScanResult:
     """`outputs` are all the files that will be written."""
     context = make_context(settings, settings.home_nets)
+    enrich = _enrichment(settings.rules, outputs)
     survey = HomeSurvey()
     with progress("Reading", reading.total_bytes) as advance:
         reading.load(advance, (lambda _: None) if settings.home_nets else survey.observe)
-    _spare_inputs(reading.logs, outputs)
+    spare_inputs((log.path for log in reading.logs if log.used), outputs)
     home_nets = [(network, "given") for network in settings.home_nets] or survey.networks()
 
     context = replace(context, site=replace(context.site, home_nets=[network for network, _ in home_nets]))
@@ -50,7 +40,7 @@ def scan(reading: Reading, settings: Settings, events_path: Path | None, outputs
         progress("Scoring", sum(log.used for log in reading.logs)) as advance,
         EventWriter(events_path, reading.logs) if events_path else nullcontext() as writer,
     ):
-        for judged in replay(reading.batches(), context):
+        for judged in replay(map(enrich, reading.batches()), context):
             coverage.observe(judged)
             if judged.findings is not None:
                 findings = [latest_versions(*findings, judged.findings)]
@@ -58,7 +48,7 @@ def scan(reading: Reading, settings: Settings, events_path: Path | None, outputs
                 writer.write(judged.events)
             advance(len(judged.events))
 
-    incidents, hidden = publish(findings[0], context.rules, settings.min_severity) if findings else ([], [])
+    incidents, hidden = conclude(findings[0], context, settings) if findings else ([], [])
     return ScanResult(
         incidents=incidents,
         min_severity=settings.min_severity,
@@ -73,14 +63,23 @@ def scan(reading: Reading, settings: Settings, events_path: Path | None, outputs
     )
 
 
-def _spare_inputs(logs: Sequence[Tally], outputs: Sequence[Path]) -> None:
-    for output in (path for path in outputs if path.is_file()):
-        if any(log.used and Path(log.path).is_file() and output.samefile(log.path) for log in logs):
-            raise HixdrError(f"{output}: is one of the logs being read, and would be overwritten. Name another file.")
+def conclude(findings: pl.DataFrame, context: Context, settings: Settings) -> tuple[list[Incident], list[str]]:
+    """As `publish`. An alert whose rule names no technique gets the one that its description suggests."""
+    texts = findings["signature"].drop_nulls().unique()
+    if len(texts):
+        suggested = findings["signature"].replace_strict(texts, context.read_meaning(texts.to_list())["technique"])
+        named = pl.col("techniques")
+        findings = findings.with_columns(pl.when(named.list.len() > 0).then(named).otherwise(suggested.str.split(",")))
+    return publish(findings, context.detector, settings.min_severity, settings.daily_budget)
 
 
-def _check_kinds(entries: Sequence[Allowance], rules: Mapping[str, SoftRule]) -> None:
-    kinds = {rule.kind for rule in rules.values()}
-    for kind in (entry.kind for entry in entries):
-        if kind and kind not in kinds:
-            raise HixdrError(f'allow: unknown kind "{kind}". The nearest known one is "{nearest(kind, kinds)}".')
+def _enrichment(paths: Sequence[Path], outputs: Sequence[Path]) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    if not paths:
+        return lambda events: events
+    from hixdr.outputs.rule_list import print_problems
+    from hixdr.rulesets.corpus import read_rules
+
+    corpus = read_rules([str(path) for path in paths])
+    spare_inputs(corpus.files, outputs)
+    print_problems(corpus.problems)
+    return Enrichment(corpus.rules)

@@ -1,15 +1,23 @@
+import json
 import math
+import re
 
 import numpy as np
 import polars as pl
 import pytest
 import shap
 
+from hixdr.detect.findings import latest_versions
 from hixdr.detect.rule_files import load_rules
-from hixdr.detect.shapley import shapley_values
+from hixdr.detect.shapley import NetworksGame, shapley_values
 from hixdr.detect.soft_rule import BASE
-from tests.behaviours import ATTACKS
+from hixdr.engine import replay
+from hixdr.incidents.publish import publish
+from tests import logs
+from tests.behaviours import ATTACKS, beacon, letters
 from tests.conftest import ROOT
+from tests.logs import HOST, HOUR, dns, unanswered, wazuh
+from tests.test_engine import CONTEXT, read
 
 RULES = load_rules()
 
@@ -41,13 +49,31 @@ def test_values_equal_those_of_the_shap_library(rule):
 
 
 @pytest.mark.parametrize("name", ["beacon to a dead peer", "packet flood", "dns tunnel", "long connection"])
-def test_an_incidents_attributions_are_those_of_its_real_score(scan, name):
-    [incident] = scan(ATTACKS[name][2]())
-    own = [a for a in incident["attributions"] if not a["feature"].startswith("finding:")]
+def test_an_incidents_attributions_are_those_of_its_real_score(tmp_path, name):
+    events = read(logs.write(tmp_path, ATTACKS[name][2]()))
+    findings = latest_versions(*(part.findings for part in replay([events], CONTEXT) if part.findings is not None))
+    [incident] = publish(findings, CONTEXT.detector, "medium", 5)[0]
+    lead = findings.filter(rule=incident.findings[0].rule).row(0, named=True)
+    rule, values = CONTEXT.detector.rules[lead["rule"]], json.loads(lead["values"])
+    game = NetworksGame(CONTEXT.detector.networks, np.array(lead["seen"], np.uint8), lead["slot"])
+    players = list(
+        dict.fromkeys([*game.players, *(n for n in rule.features if values[n] is not None and n != "networks")])
+    )
 
-    reference = by_the_shap_library(RULES[incident["findings"][0]["rule"]], {a["feature"]: a["value"] for a in own})
+    def log_odds(masks):
+        kept = dict(zip(players, masks.T > 0, strict=True))
+        columns = {n: np.where(kept.get(n, False), values[n] or 0, np.nan) * np.ones(len(masks)) for n in rule.features}
+        columns["networks"] = game(masks[:, : len(game.players)] > 0)
+        return pl.DataFrame(columns).fill_nan(None).select(rule.fused).to_series().to_numpy()
 
-    assert {a["feature"]: a["shap"] for a in own} == pytest.approx(reference, abs=1e-3)
+    explainer = shap.explainers.Permutation(log_odds, np.zeros((1, len(players))), seed=1)
+    reference = explainer(np.ones((1, len(players))), max_evals=6000, silent=True)
+
+    assert log_odds(np.ones((1, len(players))))[0] == pytest.approx(lead["log_odds"], abs=1e-4)
+    assert incident.base_log_odds == pytest.approx(reference.base_values[0], abs=1e-4)
+    ours = dict.fromkeys(players, 0) | {a.feature: a.shap for a in incident.attributions if ":" not in a.feature}
+    # Both are estimates, of values that add up to about 12.
+    assert ours == pytest.approx(dict(zip(players, reference.values[0], strict=True)), abs=0.5)
 
 
 def test_attributions_add_up_to_the_score_minus_its_base(hixdr):
@@ -60,7 +86,27 @@ def test_attributions_add_up_to_the_score_minus_its_base(hixdr):
         assert 1 / (1 + math.exp(-log_odds)) == pytest.approx(incident["score"], abs=1e-3)
 
 
-def test_the_autoencoder_counts_in_the_verdict(scan):
-    [incident] = scan(ATTACKS["packet flood"][2]())
+def test_every_model_counts_in_the_verdict(scan):
+    [incident] = scan(beacon(span=4 * HOUR) + [unanswered(4 * HOUR + n / 200, port=80) for n in range(4000)])
 
-    assert next(a["shap"] for a in incident["attributions"] if a["feature"] == "autoencoder") > 0
+    assert incident["models"].keys() == {"rules", "autoencoder", "monitor", "bayes", "networks"}
+    assert all(incident["models"].values())
+    lead = incident["findings"][0]["score"]
+    assert BASE + sum(incident["models"].values()) == pytest.approx(math.log(lead / (1 - lead)), abs=1e-3)
+
+
+def test_the_sources_share_what_speaks_for_an_attack(scan):
+    [wire], [both] = scan(beacon()), scan([*beacon(), wazuh(HOUR, level=12, agent=HOST)])
+
+    assert wire["sources"]["alerts"] == 0 < both["sources"]["alerts"] < both["sources"]["traffic"]
+    assert sum(both["sources"].values()) == pytest.approx(1)
+
+
+def test_a_counterfactual_comes_true(scan):
+    def generated(count):
+        return [dns(n * 2, f"{letters(12, n)}.net", code="NXDOMAIN") for n in range(count)]
+
+    [incident] = scan(generated(60))
+    fraction = re.fullmatch(r"With (.+) of the missing domains, this would be low\.", incident["counterfactual"])[1]
+
+    assert scan(generated(60 // {"half": 2, "a third": 3, "a fifth": 5, "a tenth": 10}[fraction])) == []

@@ -69,6 +69,10 @@ def make_incident(**changes):
             Attribution("interval_regularity", 0.98, 8.25, "calls are evenly spaced"),
             Attribution("usual_port", 1.0, -0.75, "the port is a common one"),
         ),
+        models={"rules": 4.0, "networks": 3.5},
+        sources={"traffic": 1.0, "alerts": 0.0, "host": 0.0},
+        counterfactual="With a third of the calls, this would be low.",
+        resembles="command and control",
         action=Action("block_peer", "203.0.113.9"),
     )
     return replace(incident, **changes)

@@ -1,0 +1,41 @@
+"""Options that several commands take, and the settings that they override."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from hixdr.config import Settings
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+
+
+def file_option(help: str, metavar: str = "FILE") -> Any:
+    return typer.Option(help=help, metavar=metavar, dir_okay=False, readable=False)
+
+
+Logs = Annotated[list[str], typer.Argument(metavar="PATH...", help="Log files, folders, or - for standard input.")]
+HomeNets = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CIDR", help="A protected network; may be repeated. Default: private and local ones."),
+]
+Config = Annotated[Path | None, file_option("Settings: allowlist, inventory, your own rules.", "FILE.yaml")]
+Models = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Models from `hixdr train`. Default: the shipped ones.")
+]
+
+
+def settings_from(config: Path | None, home_net: list[str] | None, **flags: object) -> "Settings":
+    from hixdr.config import Settings, load_settings, parse_network
+
+    settings = load_settings(config) if config else Settings()
+    try:
+        flags["home_nets"] = tuple(parse_network(text) for listed in home_net or () for text in listed.split(","))
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}.", param_hint="--home-net") from None
+    return settings.model_copy(update={name: value for name, value in flags.items() if value})

@@ -1,0 +1,79 @@
+"""Say why an incident scores as it does: by feature, by model and by source, and what would have made it low."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hixdr.detect.counterfactual import counterfactual
+from hixdr.detect.detector import Detector
+from hixdr.detect.severity import SEVERITIES
+from hixdr.detect.shapley import SURROUNDINGS, NetworksGame, shapley_values
+from hixdr.detect.soft_rule import BASE
+from hixdr.detect.tokens import SOURCE_OF, SOURCES
+from hixdr.features.catalogue import MODELS, features_of
+from hixdr.incidents.model import Attribution, Finding
+from hixdr.incidents.wording import fill
+
+Row = Mapping[str, Any]
+
+# Orders in which the networks' term is walked. A site may have thousands of low incidents.
+_ORDERS_TO_READ, _ORDERS_IF_LOW = 8, 1
+_SOURCE_OF_PART = {"other_traffic": "traffic", "other_alerts": "alerts", "host_totals": "host", "monitor": "host"}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    base_log_odds: float
+    attributions: tuple[Attribution, ...]
+    models: dict[str, float]
+    sources: dict[str, float]
+    counterfactual: str | None
+
+
+def explain(story: Sequence[Row], findings: Sequence[Finding], detector: Detector) -> Explanation:
+    """The first of the story's rows is its lead."""
+    lead = story[0]
+    rule, values, seen = detector.rules[lead["rule"]], lead["values"], np.array(lead["seen"], np.uint8)
+    is_read = lead["log_odds"] >= SEVERITIES["medium"]
+    base, shares = BASE, defaultdict(float, shapley_values(rule, [values])[0])
+    models = {name: shares[name] for name in MODELS if name != "kept"}
+    models = {"rules": sum(shares.values()) - sum(models.values()), **models}
+    if detector.networks and lead["slot"] is not None:
+        game = NetworksGame(detector.networks, seen, lead["slot"])
+        ordinary, gains = game.shapley_values(_ORDERS_TO_READ if is_read else _ORDERS_IF_LOW)
+        base, shares["networks"] = base + ordinary, 0.0
+        for name, gain in gains.items():
+            shares[name] += gain
+
+    texts, own_source = features_of(rule.subject) | MODELS | SURROUNDINGS, SOURCE_OF[rule.subject]
+    parts = [
+        (_SOURCE_OF_PART.get(name, own_source), _attribution(name, values.get(name, 1.0), share, texts[name]))
+        for name, share in shares.items()
+        if share
+    ]
+    parts += [
+        (
+            SOURCE_OF[detector.rules[finding.rule].subject],
+            Attribution(f"finding:{finding.kind}", finding.score, row["adds"], f"also: {finding.summary}"),
+        )
+        for row, finding in zip(story[1:], findings[1:], strict=True)
+        if row["adds"]
+    ]
+    speaks_for = {source: sum(max(part.shap, 0) for own, part in parts if own == source) for source in SOURCES}
+    change = counterfactual(detector, rule, values, seen, lead["slot"]) if is_read else None
+    return Explanation(
+        base_log_odds=base,
+        attributions=tuple(sorted((part for _, part in parts), key=lambda part: -abs(part.shap))),
+        models=models,
+        sources={source: height / (sum(speaks_for.values()) or 1) for source, height in speaks_for.items()},
+        counterfactual=change and f"{change}, {'this' if len(story) == 1 else 'its strongest finding'} would be low.",
+    )
+
+
+def _attribution(name: str, value: float, share: float, template: str) -> Attribution:
+    # A flag's text is what holds when it is true.
+    text = fill(template, value=value) if value or "{value" in template else f"it is not so that {template}"
+    return Attribution(name, value, share, text)

@@ -1,0 +1,1 @@
+"""Simulated sites: attacks and their harmless look-alikes as events, laid over real quiet traffic."""
