@@ -63,7 +63,7 @@ def main() -> None:
     score = runpy.run_path(str(arguments.data.parent / "tools" / "score_scenarios.py"))["score"]
 
     totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    episodes: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    scored: dict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
     probed: Counter[str] = Counter()
     for folder in scenario_folders(arguments.data):
         bundle = arguments.bundles / fold_of(folder) if arguments.bundles else SHIPPED
@@ -75,16 +75,18 @@ def main() -> None:
             incidents = [incident_document(incident, whole.logs) for incident in scanned.incidents] if scanned else []
             counts, missed = score(incidents, truth)
             totals["siem" if folder.name.startswith("siem") else "network", name].update(counts)
-            episodes[name] += [scanned.episodes] if scanned else []
+            if scanned and name not in SOURCES:
+                scored["episodes", name].append(scanned.episodes)
+                scored["windows", name].append(scanned.windows)
             if name == "fused" and (missed or counts["false"]):
                 print(f"{folder.name}: {counts['false']} false, missed {missed}")
 
     for (group, name), counts in sorted(totals.items(), key=lambda item: item[0][0]):
         print(f"{group:8}{name:36}", *(f"{column} {counts[column]:<3}" for column in COLUMNS))
-    for name, parts in episodes.items():
-        if name not in SOURCES and (ranked := ranking(pl.concat(parts))):
+    for (unit, name), parts in sorted(scored.items(), key=lambda item: item[0][0]):
+        if ranked := ranking(pl.concat(parts)):
             print(
-                f"{name:28} {sum(map(len, parts))} episodes, ROC AUC {ranked.roc_auc:.3f},",
+                f"{name:28} {sum(map(len, parts))} {unit}, ROC AUC {ranked.roc_auc:.3f},",
                 f"average precision {ranked.average_precision:.3f}, calibration error {ranked.calibration_error:.3f}",
             )
     print(dict(probed))

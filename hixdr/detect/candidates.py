@@ -59,7 +59,9 @@ def find_candidates(
         rows, offset = _with_models(rows.hstack(context.slice(offset, len(rows))), subject, marks), offset + len(rows)
         # A resolver or proxy is not blamed for its clients, whatever the networks would make of it.
         is_token = pl.col("notable") & ~pl.col("relayed")
-        rows = rows.with_columns(token=pl.when(is_token).then(is_token.cum_sum() + (sum(map(len, codes)) - 1)))
+        rows = rows.with_columns(
+            token=pl.when(is_token).then(is_token.cum_sum().cast(pl.Int64) + sum(map(len, codes)) - 1)
+        )
         found.append(Candidates(subject, rows))
         tokens = rows.filter(is_token)
         if tokens.is_empty():

@@ -15,7 +15,7 @@ from hixdr.features.memory import Array
 
 _MINUTE = 60 * MICROS
 _HOUR = 60 * _MINUTE
-_ENDS, _MACHINE, _OUTSIDER, _SIGNATURE = range(4)
+_ENDS, _MACHINE, _TARGET, _OUTSIDER, _SIGNATURE = range(5)
 
 # Each of the strongest further kinds of finding adds half of its height above "low", up to a limit.
 _CORROBORATORS = 3
@@ -68,12 +68,17 @@ def _links(findings: pl.DataFrame, weak: pl.Expr) -> pl.DataFrame:
     machine_until = pl.col("end") + pl.when(weak).then(15 * _MINUTE).otherwise(3 * _HOUR)
     moves = sequel & pl.col("outbound") & pl.col("sensor_rule").is_null()
     other_end = pl.when("peer_inside").then("peer_asset").otherwise("other_end")
+    between, outbound = telling_peer & pl.col("peer_inside"), pl.col("outbound")
+    on_host, on_peer = ~weak | sequel, (~weak | moves) & between
     tokens = [
         # The same two ends, whichever is the host.
         (has_peer, joint_id(_ENDS, pl.col("asset") + other_end), pl.col("end") + 24 * _HOUR),
-        # The same machine, as the host or as the one that an attack moves to or from.
-        (~weak | sequel, joint_id(_MACHINE, "asset"), machine_until),
-        ((~weak | moves) & telling_peer & pl.col("peer_inside"), joint_id(_MACHINE, "peer_asset"), machine_until),
+        # The same machine, as the host or as the one that an attack moves from.
+        (on_host & ~(between & ~outbound), joint_id(_MACHINE, "asset"), machine_until),
+        (on_peer & ~outbound, joint_id(_MACHINE, "peer_asset"), machine_until),
+        # The machine that an attack moves to, and what begins there afterwards. What was there before is no sequel.
+        (on_host, joint_id(_TARGET, "asset"), pl.when(between & ~outbound).then(machine_until).otherwise("start")),
+        (on_peer, joint_id(_TARGET, "peer_asset"), pl.when(outbound).then(machine_until).otherwise("start")),
         # The same outside peer on several hosts.
         (
             telling_peer & ~pl.col("peer_inside") & ~(weak & sequel),

@@ -28,6 +28,8 @@ class Scanned:
     incidents: list[Incident]
     # Each episode whose label is sure: whether it is `attacked`, and its highest `score`.
     episodes: pl.DataFrame
+    # The same for each window of a host in which something was judged.
+    windows: pl.DataFrame
 
 
 def scan_scenario(scenario: Scenario, context: Context, daily_budget: int) -> Scanned:
@@ -38,8 +40,9 @@ def scan_scenario(scenario: Scenario, context: Context, daily_budget: int) -> Sc
         findings += [] if judged.findings is None else [judged.findings]
     incidents = publish(latest_versions(*findings), context.detector, "medium", daily_budget)[0] if findings else []
     rows = labelled(joined(tokens), scenario).with_columns(log_odds=np.concatenate(peaks)).filter(pl.col("weight") > 0)
-    episodes = rows.group_by("episode", attacked=pl.col("attack").is_not_null()).agg(pl.max("log_odds"))
-    return Scanned(incidents, episodes.select("attacked", score=1 / (1 + (-pl.col("log_odds")).exp())))
+    rows = rows.with_columns(attacked=pl.col("attack").is_not_null(), score=1 / (1 + (-pl.col("log_odds")).exp()))
+    episodes = rows.group_by("episode", "attacked").agg(pl.max("score"))
+    return Scanned(incidents, episodes, rows.group_by("host", "window").agg(pl.max("attacked", "score")))
 
 
 def evaluate(scenario: Scenario, context: Context, daily_budget: int) -> Evaluation:

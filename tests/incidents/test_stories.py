@@ -1,4 +1,4 @@
-from tests.behaviours import ATTACKS, beacon, sudo
+from tests.behaviours import ATTACKS, beacon, port_scan, sudo
 from tests.conftest import ROOT
 from tests.logs import DAY, HOST, HOUR, SERVER, STRANGER, conn, signature, wazuh
 
@@ -20,6 +20,14 @@ def test_an_attack_that_moves_is_one_incident(scan):
     assert set(incident["hosts"]) == {HOST, SERVER}
 
 
+def test_a_scan_does_not_swallow_what_was_going_on_at_its_target(scan):
+    sweep = [record | {"ts": record["ts"] + 2 * HOUR} for record in port_scan()]
+
+    assert sorted(incident["host"] for incident in scan(sweep + beacon(src=SERVER, port=7000))) == sorted(
+        [SERVER, HOST]
+    )
+
+
 def test_hosts_that_call_one_controller_are_one_incident_and_others_are_not(scan):
     records = beacon() + beacon(src="10.0.0.6") + beacon(src="10.0.0.7", dst="192.0.2.99")
 
@@ -33,7 +41,7 @@ def test_a_shared_resolver_links_nothing(scan):
 
 
 def test_a_busy_hosts_unrelated_noise_stays_out(scan):
-    noise = beacon(900, DAY, dst="198.51.100.1")
+    noise = beacon(280, DAY, jitter=0.2, dst="198.51.100.1")
 
     strong, weak = scan(beacon() + noise, "--min-severity", "low")
 

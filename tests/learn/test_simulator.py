@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GroupKFold, cross_val_score
 
 from hixdr.learn.hybrid.examples import Examiner, harmless_events
 from hixdr.learn.scenario import load_scenario
@@ -59,9 +59,11 @@ def test_an_attack_brings_no_kind_of_record_that_its_background_lacks(quiet):
 def test_a_classifier_cannot_tell_simulated_connections_from_real_ones_of_their_size(quiet, transport):
     events = [harmless_events(scenario) for scenario in quiet]
     # The simulator borrows from other records than those that it is compared with.
-    real = described(pl.concat(events).gather_every(2)).filter(pl.col("seconds") <= 120, transport=transport)
+    real = described(pl.concat(part.gather_every(2) for part in events)).filter(
+        pl.col("seconds") <= 120, transport=transport
+    )
     real = real.filter(pl.col("source.port") >= 1024, outcome="answered").sample(1200, seed=1)
-    world = World(Dice(1), Shapes([part.gather_every(2, offset=1) for part in [pl.concat(events)]]), 2 * DAY)
+    world = World(Dice(1), Shapes([part.gather_every(2, offset=1) for part in events]), 2 * DAY)
     world.act(Host("10.0.0.5", "desktop", WIRE))
     for size in real["source.bytes"] + real["destination.bytes"]:
         service = Service([], transport=transport, size=size, spread=0)
@@ -75,6 +77,10 @@ def test_a_classifier_cannot_tell_simulated_connections_from_real_ones_of_their_
         return flows.select(*FIELDS, "source.port", *(trait.alias(str(n)) for n, trait in enumerate(more))).to_numpy()
 
     rows, is_real = np.vstack([traits(real), traits(simulated)]), np.repeat([1, 0], len(real))
-    auc = cross_val_score(HistGradientBoostingClassifier(random_state=0), rows, is_real, cv=3, scoring="roc_auc").mean()
+    # Copies of one connection stay in one fold, or the classifier would only have to remember them.
+    folds = {"groups": rows[:, 0] * 1e9 + rows[:, 1], "cv": GroupKFold(3, shuffle=True, random_state=0)}
+    auc = cross_val_score(
+        HistGradientBoostingClassifier(random_state=0), rows, is_real, scoring="roc_auc", **folds
+    ).mean()
 
     assert auc < 0.6

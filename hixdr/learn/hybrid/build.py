@@ -33,7 +33,7 @@ PARAMETERS = "parameters.npz"
 _VALIDATION_SHARE = 0.2
 _LEAST_SITES = 20
 _PASSED_SHARE = 0.1
-_NOVEL_QUANTILE = 0.995
+_NOVEL_QUANTILE = 0.999
 
 
 @dataclass(frozen=True)

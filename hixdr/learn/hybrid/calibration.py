@@ -22,7 +22,9 @@ BUDGET = 0.33
 # The networks were trained on data like this and the rules were not, so a fitted share would flatter the networks.
 _SHARE = 0.5
 _SHIFTS = (-1.0, 0.5)
-_BAYES_SHARES, _MOST_CONTEXT = (0.05, 0.25), 0.5
+_BAYES_SHARES = (0.1, 0.25)
+# The simulator knows better how noise grows with a site's size than what a role or an hour says.
+_MOST_CONTEXT = dict.fromkeys(CONTEXT, 0.3) | {"active_hosts": 1.0}
 _CONFIDENCE = 0.3
 
 
@@ -83,6 +85,9 @@ def _with_context(rows: pl.DataFrame, plain: Weights) -> Weights:
     regression = LogisticRegression(C=_CONFIDENCE, max_iter=1000)
     regression.fit(near.select("start", "bayes", *CONTEXT).to_numpy(), near["attack"].is_not_null(), near["weight"])
     _, bayes, *context = regression.coef_[0] / regression.coef_[0, 0]
-    bounded = [round(float(np.clip(weight, -_MOST_CONTEXT, _MOST_CONTEXT)), 3) for weight in context]
+    bounded = [
+        round(float(np.clip(weight, -most, most)), 3)
+        for weight, most in zip(context, _MOST_CONTEXT.values(), strict=True)
+    ]
     share = round(float(np.clip(bayes, *_BAYES_SHARES)), 3)
     return replace(plain, bayes_share=share, context=dict(zip(CONTEXT, bounded, strict=True)))

@@ -71,7 +71,6 @@ exploit:
   - [suricata, 11, Web Application Attack, null, Command injection in a request]
   - [suricata, 11, Attempted Administrator Privilege Gain, null, Remote code execution attempt]
 intrusion:
-  - [wazuh, 10, sysmon, T1003, Memory of the LSASS process was dumped]
   - [wazuh, 9, sysmon, T1059, PowerShell started with an encoded command]
   - [wazuh, 10, sysmon, T1055, Code injected into another process]
   - [wazuh, 9, windows, T1070, Security event log cleared]
@@ -80,6 +79,11 @@ intrusion:
   - [wazuh, 8, sysmon, T1569, Service started from a temporary folder]
   - [wazuh, 10, sysmon, T1204, Office program started a shell]
   - [wazuh, 11, "rootcheck,rootkit", T1014, Hidden process found]
+theft:
+  - [wazuh, 10, sysmon, T1003, Memory of the LSASS process was dumped]
+  - [wazuh, 9, windows, T1003, Password hashes exported from the registry]
+  - [wazuh, 8, windows, T1558, Kerberos tickets stolen]
+  - [wazuh, 7, audit, T1555, Saved browser passwords were stolen]
 malware:
   - [suricata, 11, A Network Trojan was detected, null, Trojan check-in]
   - [suricata, 9, Malware Command and Control Activity Detected, null, Backdoor command channel]

@@ -12,10 +12,18 @@ from hixdr.learn.simulator.rhythms import DAY, HOUR, MINUTE, followed_up, in_spe
 from hixdr.learn.simulator.world import RESOLVER, Host, Service, World
 
 _MOST_CALLS = 5000
+_ROUND_SLEEPS = (5, 10, 15, 20, 30, 30, 45, 60, 60, 60, 90, 120, 180, 300)
 _WORM_PORTS = {23: 5, 22: 3, 445: 3, 2323: 1, 3389: 1, 80: 1, 8080: 1, 443: 0.5, 1433: 0.5, 5555: 0.5, 0: 3}
 
 
-def _controller(dice: Dice) -> Service:
+def _controller(world: World) -> Service:
+    """One campaign often has several victims at a site."""
+    if not (world.controllers and world.dice.chance(0.3)):
+        world.controllers.append(_new_controller(world.dice))
+    return world.controllers[-1]
+
+
+def _new_controller(dice: Dice) -> Service:
     port = dice.weighted({443: 32, 80: 26, 8080: 5, 8443: 2, 53: 1, dice.odd_port(): 34})
     return Service(
         dice.outside(dice.weighted({1: 9, dice.count(2, 6): 1})),
@@ -41,7 +49,8 @@ def beacon(world: World, host: Host, start: float) -> None:
     dice = world.dice
     left = max(world.span - start, MINUTE) * host.awake / DAY
     # A beacon that calls only a few times within the log is beyond any detector.
-    period = min(dice.between(10, 600) if dice.chance(0.7) else dice.between(2, 2400), left / 25)
+    periods = {dice.choice(_ROUND_SLEEPS): 4, dice.between(10, 600): 4, dice.between(2, 2400): 2}
+    period = min(dice.weighted(periods), left / 25)
     jitter = dice.weighted({0: 3, dice.uniform(0, 0.3): 3, dice.uniform(0.3, 0.6): 2, dice.uniform(0.6, 1): 0.7})
     length = world.span if dice.chance(0.75) else max(dice.between(HOUR / 2, DAY), 60 * period)
     times = timer(dice, start, min(start + min(length, _MOST_CALLS * period), world.span), period, jitter)
@@ -51,7 +60,7 @@ def beacon(world: World, host: Host, start: float) -> None:
         times = thinned(dice, times, dice.uniform(0.5, 0.95))
     if dice.chance(0.1):
         times = in_spells(dice, times, dice.between(HOUR / 4, 3 * HOUR), 0.7)
-    service = _controller(dice)
+    service = _controller(world)
     world.call(host, service, host.when_on(times))
     if dice.chance(0.1):
         alerted = times[: dice.count(1, 100)]
@@ -60,7 +69,7 @@ def beacon(world: World, host: Host, start: float) -> None:
 
 def dead_controller(world: World, host: Host, start: float) -> None:
     dice = world.dice
-    service = _controller(dice)
+    service = _controller(world)
     service = replace(service, serves=dice.weighted({0: 3, dice.uniform(0, 0.6): 2}))
     service = replace(service, fails=dice.choice(["silent", "refused"]), keeps_port=dice.chance(0.05))
     period = min(dice.between(3, 2 * HOUR), max(world.span - start, MINUTE) / 12)
@@ -72,14 +81,14 @@ def dead_controller(world: World, host: Host, start: float) -> None:
 def operator(world: World, host: Host, start: float) -> None:
     """Somebody at the keyboard of an implant: fast, uneven and brief."""
     dice = world.dice
-    service = replace(_controller(dice), name=None, spread=1, speaks=dice.choice(["http", "http", None]))
+    service = replace(_new_controller(dice), name=None, spread=1, speaks=dice.choice(["http", "http", None]))
     world.call(host, service, scattered(dice, start, start + dice.between(5 * MINUTE, 2 * HOUR), dice.count(30, 1500)))
 
 
 def session(world: World, host: Host, start: float) -> None:
     """A reverse shell or a bot that stays connected, and reconnects."""
     dice = world.dice
-    service = replace(_controller(dice), transport="tcp")
+    service = replace(_new_controller(dice), transport="tcp")
     if service.port in (53, 80, 443):
         service = replace(service, speaks="", name=None) if dice.chance(0.6) else replace(service, port=dice.odd_port())
     length = min(dice.between(10 * MINUTE, DAY), max(world.span - start, 10 * MINUTE))
@@ -115,10 +124,11 @@ def port_scan(world: World, host: Host, start: float) -> None:
 def noticed_scan(world: World, host: Host, start: float) -> None:
     """A scan as only its targets' alerts show it."""
     dice = world.dice
-    caller = world.neighbour(host) if dice.chance(0.6) else None
+    scanner, named = world.neighbour(host), dice.chance(0.6)
     alerts = [some_alert(dice, "probing", 3) for _ in range(dice.randint(1, 4))]
     for target in {host.address: host, **{h.address: h for h in dice.choices(world.hosts, k=4)}}.values():
         for alert in alerts:
+            caller = scanner if named or alert.ruleset == "suricata" else None
             raise_alert(world, target, alert, scattered(dice, start, start + 20, dice.count(1, 10)), caller)
 
 
@@ -154,7 +164,7 @@ def dns_tunnel(world: World, host: Host, start: float) -> None:
 
 def data_theft(world: World, host: Host, start: float) -> None:
     dice = world.dice
-    service, size = replace(_controller(dice), transport="tcp"), dice.between(1e8, 2e10)
+    service, size = replace(_new_controller(dice), transport="tcp"), dice.between(1e8, 2e10)
     times = _paced(world, start, dice.weighted({1: 2, dice.count(2, 200): 2}), MINUTE, DAY / 2)
     each = size / len(times)
     world.hold(host, service, times, each / dice.between(1e6, 3e7), each, each * dice.between(1e-4, 0.02))
@@ -229,7 +239,8 @@ def spam(world: World, host: Host, start: float) -> None:
 def intrusion(world: World, host: Host, start: float) -> None:
     dice = world.dice
     length = dice.between(MINUTE, 2 * HOUR)
-    for about in ["intrusion", *dice.choices(["intrusion", "doubtful", "malware"], [3, 3, 1], k=dice.count(1, 9) - 1)]:
+    later = dice.choices(["intrusion", "doubtful", "theft", "malware"], [3, 3, 1, 1], k=dice.count(1, 9) - 1)
+    for about in [dice.choice(["intrusion", "theft"]), *later]:
         times = start + dice.uniform(0, length) + scattered(dice, 0, MINUTE, dice.count(1, 6))
         raise_alert(world, host, some_alert(dice, about, 20), times)
     if dice.chance(0.2):
@@ -273,7 +284,7 @@ class Attack:
 _WIRE, _ALERTS = ("flow", "http", "tls"), ("alert", "new_alerts")
 _CONTROL, _ON_HOST = "command and control", "an intrusion on the host"
 REPERTOIRE = (
-    Attack(beacon, _CONTROL, ("calls", "alert"), _WIRE, 9),
+    Attack(beacon, _CONTROL, ("calls", "alert"), _WIRE, 13),
     Attack(dead_controller, _CONTROL, ("calls",), ("flow",), 3),
     Attack(operator, _CONTROL, ("calls",), _WIRE, 1),
     Attack(session, _CONTROL, ("pair",), ("flow",), 3),
@@ -290,7 +301,7 @@ REPERTOIRE = (
     Attack(lateral_movement, "lateral movement", ("remote_control",), ("rpc",), 1.5),
     Attack(peer_to_peer, "a peer-to-peer bot", ("swarm",), ("flow",), 1),
     Attack(spam, "spam", ("sweep",), ("flow",), 0.5),
-    Attack(intrusion, _ON_HOST, _ALERTS, ("alert",), 2.5),
+    Attack(intrusion, _ON_HOST, _ALERTS, ("alert",), 3.5),
     Attack(escalation, _ON_HOST, ("alert",), ("alert",), 1.2),
     Attack(faint_implant, _CONTROL, ("calls", *_ALERTS), ("alert",), 1.5),
 )

@@ -84,7 +84,7 @@ def patch_day(world: World) -> None:
     dice = world.dice
     start = dice.uniform(0, world.span * 0.8)
     source = Service(servers(dice), 80, f"download.{dice.domain()}", size=3e6, spread=1, agent=UPDATERS[1])
-    alerts = [some_alert(dice, "upkeep", 3) for _ in range(dice.randint(2, 6))] + [some_alert(dice, "doubtful", 6)]
+    alerts = [some_alert(dice, about, 20) for about in ("doubtful", "routine", *["upkeep"] * dice.randint(2, 6))]
     for host in (host for host in world.hosts if host.role != "device"):
         world.act(host)
         soon = host.when_on(scattered(dice, start, start + DAY / 2, 10))
@@ -96,6 +96,15 @@ def patch_day(world: World) -> None:
             world.connect(tries, host.address, peers, 7680, Service([], 7680, serves=0.4))
             for alert in alerts:
                 raise_alert(world, host, alert, scattered(dice, begins, begins + HOUR / 2, dice.count(1, 20)))
+
+
+def rollout(world: World) -> None:
+    """A new setting or program sets off the same new alert on several machines."""
+    dice = world.dice
+    alert, start = some_alert(dice, "routine", 40), dice.uniform(0, world.span)
+    for host in dice.sample(world.hosts, dice.count(1, len(world.hosts))):
+        world.act(host)
+        raise_alert(world, host, alert, scattered(dice, start, start + dice.between(10, 2 * HOUR), dice.count(1, 4)))
 
 
 def vulnerability_scan(world: World, scanner: Host, start: float) -> None:

@@ -124,6 +124,27 @@ def outage(world: World, host: Host) -> None:
         world.call(host, service, timer(dice, start, end, (end - start) / dice.count(1, 40), dice.random()))
 
 
+def retries(world: World, host: Host) -> None:
+    """A game, a call or a tool that tries hard for a moment, and gives up."""
+    dice, start = world.dice, world.moment(host)
+    name, fails = dice.domain() if dice.chance(0.5) else None, dice.choice(["silent", "refused"])
+    service = Service(dice.outside(), dice.odd_port(), name, dice.choice(["tcp", "udp"]), serves=0, fails=fails)
+    seconds = dice.between(5, 5 * MINUTE)
+    world.call(host, service, timer(dice, start, start + seconds, seconds / dice.count(5, 80), dice.random() ** 3))
+
+
+def nearby_polling(world: World, host: Host) -> None:
+    """An agent that reports to a server of the site, or a server that polls one."""
+    dice = world.dice
+    port, period = (
+        dice.choice([80, 443, 8080, dice.odd_port(), dice.odd_port()]),
+        dice.choice([10, 30, 60, 60, 120, 300]),
+    )
+    service = Service([world.neighbour(host)], port, size=dice.between(500, 2e4), spread=dice.between(0.001, 1))
+    times = timer(dice, 0, min(world.span, 3000 * period), period, dice.random() ** 4 / 2)
+    world.call(host, replace(service, serves=dice.weighted({1: 6, 0: 1})), host.when_on(times))
+
+
 def trace_route(world: World, host: Host) -> None:
     dice = world.dice
     times = world.moment(host) + scattered(dice, 0, 20, dice.count(10, 90))
@@ -195,7 +216,7 @@ def false_alarm(world: World, host: Host) -> None:
     """Any rule may fire in error, once or for a moment."""
     dice = world.dice
     times = world.moment(host) + scattered(dice, 0, MINUTE, dice.weighted({1: 3, dice.count(2, 30): 1}))
-    about = dice.weighted({"routine": 8, "probing": 1, "exploit": 0.5, "intrusion": 0.7, "malware": 0.3})
+    about = dice.weighted({"routine": 8, "probing": 1, "exploit": 0.5, "intrusion": 0.7, "malware": 0.3, "theft": 0.1})
     raise_alert(world, host, some_alert(dice, about, 20), times)
 
 
@@ -236,10 +257,17 @@ def _agent(host: Host) -> dict[str, str]:
 
 # The share of machines that have each habit.
 STANDING: dict[Role, dict[Habit, float]] = {
-    "desktop": {time_sync: 0.4, keep_alive: 0.15, browsing: 1, routine_alerts: 1, daily_sudo: 0.1},
-    "server": {time_sync: 0.8, keep_alive: 0.05, routine_alerts: 1, daily_sudo: 0.7},
+    "desktop": {
+        time_sync: 0.4,
+        keep_alive: 0.15,
+        browsing: 1,
+        nearby_polling: 0.15,
+        routine_alerts: 1,
+        daily_sudo: 0.1,
+    },
+    "server": {time_sync: 0.8, keep_alive: 0.05, nearby_polling: 0.4, routine_alerts: 1, daily_sudo: 0.7},
     "public server": {time_sync: 0.8, routine_alerts: 1, daily_sudo: 0.7, internet_noise: 1},
-    "device": {time_sync: 0.9, keep_alive: 0.4},
+    "device": {time_sync: 0.9, keep_alive: 0.4, nearby_polling: 0.15},
     "copied": {routine_alerts: 0.5},
 }
 _ON_SERVERS: dict[Habit, float] = {
@@ -251,13 +279,13 @@ PASSING: dict[Role, dict[Habit, float]] = {
     "desktop": {
         open_tab: 1, content_network: 0.7, meeting: 0.4, upload: 0.3, download: 0.4, outage: 0.3, trace_route: 0.02,
         mistyped_password: 0.05, upkeep: 0.2, tinkering: 0.08, false_alarm: 0.15, speed_test: 0.08, lingering: 1,
-        stray_packets: 0.4,
+        stray_packets: 0.4, retries: 0.2,
     },
     "server": _ON_SERVERS,
     "public server": _ON_SERVERS,
     "device": {outage: 0.2, download: 0.05, stray_packets: 0.1},
     "copied": {
         open_tab: 0.2, meeting: 0.1, upload: 0.1, outage: 0.1, upkeep: 0.1, tinkering: 0.05,
-        false_alarm: 0.1, speed_test: 0.05, lingering: 0.3,
+        false_alarm: 0.1, speed_test: 0.05, lingering: 0.3, retries: 0.1,
     },
 }  # fmt: skip

@@ -49,11 +49,12 @@ class Shapes:
             donors = np.vstack([real, textbook])
             self._donors[transport, outcome] = donors[np.argsort(donors[:, 0] + donors[:, 1], kind="stable")]
         self._sizes = {key: donors[:, 0] + donors[:, 1] for key, donors in self._donors.items()}
-        ports = flows.filter(pl.col("source.port") >= _FIRST_EPHEMERAL_PORT, transport="tcp")["source.port"].to_numpy()
-        self._ports = ports if len(set(ports)) > 1000 else np.arange(32_768, 61_000)
+        clients = flows.filter(pl.col("source.port") >= _FIRST_EPHEMERAL_PORT, outcome="answered")
+        ports = {name: clients.filter(transport=name)["source.port"].to_numpy() for name in ("tcp", "udp")}
+        self._ports = {name: own if len(set(own)) > 1000 else np.arange(32_768, 61_000) for name, own in ports.items()}
 
-    def source_ports(self, dice: Dice, count: int) -> Array:
-        return np.asarray(self._ports[dice.many.integers(len(self._ports), size=count)])
+    def source_ports(self, dice: Dice, transport: str, count: int) -> Array:
+        return np.asarray(dice.many.choice(self._ports[transport], count))
 
     def draw(self, dice: Dice, transport: str, outcome: str, sizes: Array) -> Array:
         """A row of `FIELDS` for each of the wanted sizes, in bytes both ways."""
@@ -67,4 +68,5 @@ class Shapes:
         rows, scale = self._donors[key][chosen], (sizes / known[chosen].clip(1))[:, None]
         # Where no real connection comes near, the nearest is stretched.
         rows[:, :4] = np.where(scale > 2, np.ceil(rows[:, :4] * scale), rows[:, :4])
+        rows[:, 4] *= dice.many.lognormal(0, 0.02, len(rows))
         return np.asarray(rows)

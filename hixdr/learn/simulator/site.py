@@ -134,6 +134,8 @@ def _live(world: World, plan: Plan) -> None:
             chore(world, dice.choice(servers))
     if dice.chance(0.5):
         chores.noisy_rules(world)
+    for _ in range(dice.many.poisson(0.7)):
+        chores.rollout(world)
     if plan.has_patch_day:
         chores.patch_day(world)
     if plan.has_vulnerability_scan:

@@ -62,6 +62,7 @@ class World:
     span: float
     hosts: list[Host] = field(default_factory=list)
     has_proxy: bool = False
+    controllers: list[Service] = field(default_factory=list)
     recorder: Recorder = field(default_factory=Recorder)
 
     def act(self, host: Host, attack: int = HARMLESS) -> None:
@@ -83,13 +84,13 @@ class World:
         sizes = service.size * dice.many.lognormal(0, service.spread, count)
         shapes = self.shapes.draw(dice, service.transport, "answered", sizes)
         shapes[~served] = self.shapes.draw(dice, service.transport, service.fails, sizes[~served])
-        has_ports = service.transport != "icmp"
+        has_ports, sessions = service.transport != "icmp", 1 if service.keeps_port else count
         self.recorder.add(
             "flow",
             times,
             source=source,
             destination=destination,
-            source_port=self.shapes.source_ports(dice, 1 if service.keeps_port else count) if has_ports else None,
+            source_port=self.shapes.source_ports(dice, service.transport, sessions) if has_ports else None,
             port=port if has_ports else None,
             transport=service.transport,
             protocol=np.where(served, np.array(service.protocol, object), np.array(None)),
@@ -125,7 +126,7 @@ class World:
             times,
             source=host.address,
             destination=peers,
-            source_port=self.shapes.source_ports(self.dice, len(times)),
+            source_port=self.shapes.source_ports(self.dice, service.transport, len(times)),
             port=service.port,
             transport=service.transport,
             protocol=service.protocol,
