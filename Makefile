@@ -25,6 +25,7 @@ models: .venv/installed-train
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/scan.py $(HIXDR_DATA)
+	$(BIN)/python benchmarks/rules.py $(HIXDR_DATA)
 
 $(BIN)/pip:
 	python3 -m venv .venv

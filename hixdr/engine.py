@@ -6,7 +6,8 @@ window by what came before it alone, so the way the input is cut into batches ch
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ from hixdr.features.memory import Array, Memory, changes
 from hixdr.schema import EVENT
 
 STATE_FORMAT = 1
+_END = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,10 @@ def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, l
 def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged]:
     """Run the engine over logs that have an end."""
     state = State()
-    for events in batches:
-        state, judged = step(state, events, context)
+    for events, following in pairwise(chain(batches, [None])):
+        assert events is not None
+        state, judged = step(state, events, context if following is not None else replace(context, complete_until=_END))
         yield from judged
-    if len(state.pending):
-        after = state.pending.select(pl.col("hixdr.seen").max().dt.offset_by("15m")).item()
-        yield from step(state, state.pending.clear(), replace(context, complete_until=after))[1]
 
 
 def _number_windows(quarters: Array, open_window: int) -> Array:

@@ -166,7 +166,7 @@ def _tsv(log, rows):
 
 
 def write(folder, records, format="tsv", offset_of=lambda moment: 0):
-    """Records stand in the order of their ends, as sensors write them. What a format lacks goes to its own tool's log."""
+    """Records stand in order of their ends, as sensors write them. What a format lacks goes to its tool's log."""
     files = {}
     for r in sorted(records, key=lambda r: r["ts"] + r.get("duration", 0)):
         if r["log"] == "wazuh":

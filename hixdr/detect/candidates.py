@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import mul
 
 import numpy as np
 import polars as pl
 
 from hixdr.detect.scenes import Tokens
 from hixdr.detect.severity import SEVERITIES
-from hixdr.detect.soft_rule import BASE, SoftRule, holds
+from hixdr.detect.soft_rule import BASE, Facts, SoftRule
 from hixdr.detect.tokens import WIDTH, notable, tokens_of
-from hixdr.features.catalogue import CIRCUMSTANCES, features_of
+from hixdr.features.catalogue import CIRCUMSTANCES, MODELS, features_of
 from hixdr.features.circumstances import circumstances_of
 from hixdr.features.ids import joint_id
 from hixdr.features.measure import Measurements
@@ -85,23 +84,21 @@ def find_candidates(
 
 
 def _choose(subject: Subject, rules: Sequence[SoftRule]) -> pl.DataFrame:
-    could_fire = (_could_fire(rule) for rule in rules if (rule.subject, rule.span) == (subject.name, subject.span))
     own = [name for name in features_of(subject.name) if name not in CIRCUMSTANCES]
-    is_notable = notable(subject.name, subject.span)
-    rows = subject.rows.select(
-        *_PLACE, *own, notable=is_notable & ~pl.col("to_proxy") if "to_proxy" in own else is_notable
-    )
-    rows = rows.filter(pl.any_horizontal("notable", *could_fire))
+    facts = Facts(subject.rows)
+    is_notable = notable(subject.name, subject.span, facts) & (facts["to_proxy"] == 0 if "to_proxy" in own else True)
+    could_fire = (_could_fire(rule, facts) for rule in rules if rule.judges(subject))
+    wanted = reduce(np.logical_or, could_fire, is_notable)
+    rows = subject.rows[[*_PLACE, *own]].with_columns(notable=is_notable).filter(wanted)
     return rows if "through_proxy" in own else rows.with_columns(through_proxy=False)
 
 
-def _could_fire(rule: SoftRule) -> pl.Expr:
+def _could_fire(rule: SoftRule, facts: Facts) -> Array:
     """Were every circumstance against the row."""
-    degree = reduce(mul, (holds(name, ramp) for name, ramp in rule.needs.items() if name not in CIRCUMSTANCES))
     unknown = sum(max(weight.by, 0) for name, weight in rule.weighs.items() if name in CIRCUMSTANCES)
-    own = [rule.additions[name] for name in rule.weighs if name not in CIRCUMSTANCES]
-    most = reduce(pl.Expr.add, own, BASE + degree * (rule.log_odds - BASE) + unknown + _MOST_FROM_MODELS)
-    return (degree > 0) & (most >= SEVERITIES["low"])
+    behaviour = rule.behaviour(facts, CIRCUMSTANCES)
+    most = sum(rule.additions(facts, CIRCUMSTANCES | MODELS).values(), BASE + behaviour + unknown + _MOST_FROM_MODELS)
+    return np.asarray((behaviour > 0) & (most >= SEVERITIES["low"]))
 
 
 def _with_models(rows: pl.DataFrame, subject: Subject, marks: Mapping[str, Array]) -> pl.DataFrame:
@@ -112,7 +109,7 @@ def _with_models(rows: pl.DataFrame, subject: Subject, marks: Mapping[str, Array
     part_of_surge = 0 if subject.name == "host" else (pl.col("records") / pl.col("host_records")).clip(0, 1)
     anomalous = pl.col("anomalous") / (pl.col("hi") - pl.col("lo") + _PRIOR_RECORDS)
     # Where strangers knock all day, odd records and sudden bursts from them are the norm.
-    telling = 1 - holds("strangers", _FEW_TO_MANY_STRANGERS)
+    telling = pl.Series(1 - Facts(rows).holds("strangers", _FEW_TO_MANY_STRANGERS))
     return rows.with_columns(
         autoencoder=_AUTOENCODER_LOG_ODDS * anomalous * telling,
         monitor=pl.col("monitor_log_odds") * part_of_surge * telling,

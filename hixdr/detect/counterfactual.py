@@ -13,7 +13,7 @@ import yaml
 from hixdr.detect.detector import Detector
 from hixdr.detect.severity import SEVERITIES
 from hixdr.detect.shapley import Values
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.detect.soft_rule import Facts, SoftRule
 from hixdr.detect.tokens import WIDTH, Codes, tokens_of
 
 _SPEC = yaml.load(files(__package__).joinpath("counterfactuals.yaml").read_bytes(), yaml.CSafeLoader)
@@ -31,14 +31,14 @@ def counterfactual(detector: Detector, rule: SoftRule, values: Values, seen: Cod
         log_odds = detector.networks.cascade.again(scenes, slot)
         rows = rows.with_columns(networks=detector.networks.weights.networks_term(log_odds))
     # Another rule of its kind may still object.
-    alike = [
-        pl.when(other.applies).then(other.fused)
+    facts = Facts(rows)
+    objects = [
+        other.applies(facts) & (other.fused(facts) >= SEVERITIES["medium"])
         for other in detector.rules.values()
         if (other.kind, other.subject, other.span) == (rule.kind, rule.subject, rule.span)
         and (other.id in detector.weighted) == (slot is not None)
     ]
-    still_read = rows.select((pl.max_horizontal(alike) >= SEVERITIES["medium"]).fill_null(False)).to_series()
-    return next((words for words, read in zip(changes, still_read, strict=True) if not read), None)
+    return next((words for words, read in zip(changes, np.any(objects, axis=0), strict=True) if not read), None)
 
 
 def _changes(values: Values) -> Iterator[tuple[str, Values]]:

@@ -1,6 +1,6 @@
 """Add up what the soft rules and the models say of each subject, and keep what is worth a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from hixdr.detect.cascade import Verdicts
 from hixdr.detect.detector import Detector
 from hixdr.detect.scenes import SCENE_BYTES, Tokens
 from hixdr.detect.severity import SEVERITIES
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.detect.soft_rule import Facts, SoftRule
 from hixdr.features.catalogue import MODELS, features_of
 from hixdr.features.ids import joint_id, text_id
 from hixdr.features.labels import labels_of
@@ -33,73 +33,76 @@ class Judgement:
     results: pl.DataFrame | None
     tokens: Tokens
     verdicts: Verdicts | None
-    # Each rule's `log_odds` for each `token`, however low. Only an evaluation computes them.
-    opinions: list[pl.LazyFrame]
+    # For each token, the highest log-odds that any rule came to, however low.
+    log_odds: Array
 
 
 def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array, detector: Detector) -> Judgement:
     """`hosts` come from the monitor."""
     unaided = [rule for rule in detector.written.values() if rule.id not in detector.weighted]
     candidates, tokens = find_candidates(measured, hosts, scores, unaided)
-    verdicts, evidence = None, None
-    if networks := detector.networks:
-        verdicts = networks.cascade(memory, tokens)
-        evidence = verdicts.tokens.select(
-            "resembles",
-            "slot",
-            networks=networks.weights.networks_term(verdicts.tokens["log_odds"].to_numpy()),
-            bayes=pl.col("bayes") * networks.weights.bayes_share,
-        )
-    judged = [(part.subject, *pair) for part in candidates for pair in _judged(part, detector, evidence)]
-    queries = [_result(rows, rule, subject, rule.id in detector.weighted) for subject, rule, rows in judged]
-    fired = [results for results in pl.collect_all(queries, engine="in-memory") if len(results)]
+    verdicts = detector.networks.cascade(memory, tokens) if detector.networks else None
+    peaks, fired = np.full(len(tokens.codes), -np.inf), []
+    for part in candidates:
+        for rules, rows in _panels(part, detector, verdicts):
+            opinions = list(_opinions(rules, Facts(rows), detector))
+            is_token, highest = rows["token"].is_not_null().to_numpy(), np.max([own for own, _ in opinions], axis=0)
+            np.maximum.at(peaks, rows["token"].drop_nulls().to_numpy(), highest[is_token])
+            if (highest >= _LOW).any():
+                fired.append(_results(rows, rules, opinions, part.subject))
     results = _labelled(_without_spare_hunches(pl.concat(fired), detector), measured, verdicts) if fired else None
-    return Judgement(results, tokens, verdicts, [rows.select("token", "log_odds") for _, _, rows in judged])
+    return Judgement(results, tokens, verdicts, peaks)
 
 
-def _judged(
-    candidates: Candidates, detector: Detector, evidence: pl.DataFrame | None
-) -> Iterator[tuple[SoftRule, pl.LazyFrame]]:
-    subject, rows = candidates.subject, candidates.rows
-    rules = [rule for rule in detector.rules.values() if (rule.subject, rule.span) == (subject.name, subject.span)]
-    if evidence is not None:
-        rows = rows.with_columns(evidence.select(pl.all().gather(rows["token"]).name.prefix("token_")))
+def _panels(
+    candidates: Candidates, detector: Detector, verdicts: Verdicts | None
+) -> Iterator[tuple[list[SoftRule], pl.DataFrame]]:
+    """The rules that judge alone, and those that judge with the networks, each with the rows that they read."""
+    rules, rows = [rule for rule in detector.rules.values() if rule.judges(candidates.subject)], candidates.rows
+    if alone := [rule for rule in rules if rule.id not in detector.weighted]:
+        yield alone, rows.with_columns(resembles=pl.lit(None, pl.String), slot=pl.lit(None, pl.Int64))
+    if (weighted := [rule for rule in rules if rule.id in detector.weighted]) and verdicts and detector.networks:
+        rows, weights = rows.drop_nulls("token"), detector.networks.weights
+        own = verdicts.tokens[rows["token"].to_numpy()]
+        networks, bayes = weights.networks_term(own["log_odds"].to_numpy()), own["bayes"] * weights.bayes_share
+        yield weighted, rows.with_columns(own["resembles"], own["slot"], networks=networks, bayes=bayes)
+
+
+def _opinions(rules: Sequence[SoftRule], facts: Facts, detector: Detector) -> Iterator[tuple[Array, Array]]:
+    """Each rule's log-odds, and how much of them is only there to keep a weak sign on record."""
     for rule in rules:
-        judged = rows.lazy().filter(rule.applies)
-        if rule.id in detector.weighted:
-            judged = _with_networks(judged, rule, detector.written.get(rule.id))
-        yield rule, judged.with_columns(log_odds=rule.fused.round(6))
+        log_odds, kept = rule.fused(facts), np.zeros(len(facts))
+        if rule.id in detector.weighted and (written := detector.written.get(rule.id)):
+            unaided = written.fused(facts) - facts["networks"] - facts["bayes"]
+            # A first sudo or a stranger's guessing is nothing by itself. Hours later it may be a story's missing step.
+            may_matter = rule.joins_host | (facts["from_internet"] > 0)
+            kept = np.maximum(_LOW - log_odds, 0) * (unaided >= np.where(may_matter, _LOW, SEVERITIES["medium"]))
+        yield np.where(rule.applies(facts), (log_odds + kept).round(6), -np.inf), kept
 
 
-def _with_networks(rows: pl.LazyFrame, rule: SoftRule, written: SoftRule | None) -> pl.LazyFrame:
-    # A first sudo is nothing by itself, and the networks know it. Hours later it may be the missing step of a story.
-    on_record = written.fused >= _LOW if written and written.joins_host else pl.lit(False)
-    rows = rows.drop_nulls("token").with_columns(
-        **{name: f"token_{name}" for name in ("networks", "bayes", "resembles", "slot")}, on_record=on_record
+def _results(
+    rows: pl.DataFrame, rules: Sequence[SoftRule], opinions: Sequence[tuple[Array, Array]], subject: Subject
+) -> pl.DataFrame:
+    log_odds, kept = np.array(opinions).swapaxes(0, 1)
+    by_rule, row = fired = np.nonzero(log_odds >= _LOW)
+    named = pl.DataFrame(
+        [(rule.id, rule.kind, text_id(rule.kind), rule.joins_host) for rule in rules],
+        ["rule", "kind", "kind_id", "joins_host"],
+        orient="row",
     )
-    return rows.with_columns(kept=(_LOW - rule.fused).clip(lower_bound=0) * pl.col("on_record"))
-
-
-def _result(rows: pl.LazyFrame, rule: SoftRule, subject: Subject, weighted: bool) -> pl.LazyFrame:
-    if not weighted:
-        rows = rows.with_columns(token=None, resembles=pl.lit(None, pl.String), slot=pl.lit(None, pl.Int64))
-    members = pl.lit(pl.Series(subject.members))
-    sample = [members.gather(pl.min_horizontal(pl.col("lo") + place, pl.col("hi") - 1)) for place in range(_SAMPLE)]
-    values = pl.struct(pl.col(*features_of(subject.name), *MODELS).cast(pl.Float64))
-    return rows.filter(pl.col("log_odds") >= _LOW).select(
+    rows = rows[row].hstack(named[by_rule]).with_columns(log_odds=log_odds[fired], kept=kept[fired])
+    sampled = np.minimum(rows["lo"].to_numpy()[:, None] + np.arange(_SAMPLE), rows["hi"].to_numpy()[:, None] - 1)
+    return rows.select(
         *("window", "start", "end", "records", "span_records", "dropped", "log_odds", "outbound", "peer_asset"),
         *("resembles", "slot", "contact", "through_proxy", "first_origin", "domain", "alone_among"),
-        *("peer_inside", "from_internet"),
-        pl.col("token").cast(pl.UInt32),
-        key=joint_id(text_id(rule.kind), "about"),
+        *("peer_inside", "from_internet", "rule", "kind", "joins_host"),
+        token=pl.when(pl.col("slot").is_not_null()).then("token"),
+        key=joint_id("kind_id", "about"),
         topic="about",
         asset="host",
         subject=pl.lit(subject.name),
-        rule=pl.lit(rule.id),
-        kind=pl.lit(rule.kind),
-        joins_host=rule.joins_host,
-        values=values.struct.json_encode(),
-        sample=pl.concat_arr(*sample, "contact"),
+        values=pl.struct(pl.col(*features_of(subject.name), *MODELS).cast(pl.Float64)).struct.json_encode(),
+        sample=pl.Series(np.column_stack([subject.members[sampled], rows["contact"]])),
     )
 
 

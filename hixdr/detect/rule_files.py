@@ -8,7 +8,7 @@ import polars as pl
 
 from hixdr import yaml_file
 from hixdr.detect.severity import SEVERITIES
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.detect.soft_rule import Facts, SoftRule
 from hixdr.errors import HixdrError
 
 
@@ -34,9 +34,9 @@ def load_rules(own: Iterable[Path] = ()) -> dict[str, SoftRule]:
 def failed_examples(rule: SoftRule) -> Iterator[str]:
     for example in rule.examples:
         values = {name: [example.given.get(name)] for name in (*rule.features, *rule.when)}
-        row = pl.DataFrame(values).cast(pl.Float64)
-        applies, log_odds = row.select(applies=rule.applies, log_odds=rule.fused).row(0)
-        fired = applies and log_odds >= SEVERITIES["low"]
+        facts = Facts(pl.DataFrame(values))
+        log_odds = rule.fused(facts).item()
+        fired = rule.applies(facts).item() and log_odds >= SEVERITIES["low"]
         outcome = "nothing" if not fired else "read" if log_odds >= SEVERITIES["medium"] else "low"
         if outcome != example.expect:
             yield f'the example "{example.about}" expects {example.expect} but gives {outcome} ({log_odds:+.1f}).'

@@ -5,14 +5,14 @@ a product that is zero unless every needed feature is known, so those share it e
 form, and is shared out by walking from an ordinary token to this one, in several orders.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from hixdr.detect.detector import Networks
 from hixdr.detect.scenes import PAST, SCENE_BYTES, SLOTS, SUMMARY
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.detect.soft_rule import Facts, SoftRule
 from hixdr.detect.tokens import FEATURES, SOURCE_OF_TYPE, SOURCES, WIDTH, Codes
 from hixdr.features.memory import Array
 
@@ -30,14 +30,12 @@ _PLAYERS = np.array([*FEATURES, *SURROUNDINGS])
 _PLACE = {name: place for place, name in enumerate(_PLAYERS)}
 
 
-def shapley_values(rule: SoftRule, values: Sequence[Values]) -> list[dict[str, float]]:
-    """For each set of feature values, what each feature adds to `BASE`, with "unknown" as its baseline."""
-    rows = pl.DataFrame(values, schema=dict.fromkeys(rule.features, pl.Float64))
-    shares = {
-        name: rule.additions.get(name, pl.lit(0.0)) + (rule.behaviour / len(rule.needs) if name in rule.needs else 0)
-        for name in rule.features
-    }
-    return rows.select(**shares).to_dicts()
+def shapley_values(rule: SoftRule, values: Values) -> dict[str, float]:
+    """What each feature adds to `BASE`, with "unknown" as its baseline."""
+    facts = Facts(pl.DataFrame([values], schema=dict.fromkeys(rule.features, pl.Float64)))
+    added = {name: share.item() for name, share in rule.additions(facts).items()}
+    needed = dict.fromkeys(rule.needs, rule.behaviour(facts).item() / len(rule.needs))
+    return {name: added.get(name, 0) + needed.get(name, 0) for name in rule.features}
 
 
 class NetworksGame:
@@ -71,7 +69,7 @@ class NetworksGame:
         return self._networks.weights.networks_term(self._networks.cascade.again(scenes, self._slot))
 
     def shapley_values(self, orders: int) -> tuple[float, dict[str, float]]:
-        """The term with no player, and what each adds. Each order is also walked backwards, which is exact for pairs."""
+        """The term with no player, and what each adds. Walking each order backwards too is exact for pairs."""
         count = len(self.players)
         turns = np.random.default_rng(0).permuted(np.tile(np.arange(count), (orders, 1)), axis=1)
         turns = np.vstack([turns, count - 1 - turns])

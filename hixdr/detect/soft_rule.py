@@ -7,16 +7,19 @@ single fact, a port least of all, decides alone. A feature that is unknown count
 """
 
 import math
+from collections.abc import Container
 from functools import cached_property, reduce
-from operator import mul
 from string import Formatter
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import polars as pl
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hixdr.config import OneOrMore
 from hixdr.features.catalogue import CIRCUMSTANCES, MODELS, SPANS, features_of
+from hixdr.features.memory import Array
+from hixdr.features.subjects import Subject
 from hixdr.yaml_file import Strict, nearest
 
 # The log-odds of an attack when nothing is known.
@@ -54,12 +57,31 @@ Ramp = Annotated[tuple[float, float], BeforeValidator(_flag_as_ramp), AfterValid
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
-def holds(feature: str, ramp: tuple[float, float]) -> pl.Expr:
-    """From 0 at the ramp's first end to 1 at its second, on a logarithmic scale if both are positive."""
-    value, (zero, one) = pl.col(feature).cast(pl.Float64), ramp
-    if min(ramp) > 0:
-        value, zero, one = value.clip(min(ramp), max(ramp)).log(), math.log(zero), math.log(one)
-    return ((value - zero) / (one - zero)).clip(0, 1).fill_null(0)
+class Facts:
+    """Rows of features, as rules read them. Many rules ask the same of a row, so each answer is kept."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        self._rows = rows
+        self._values: dict[str, Array] = {}
+        self._degrees: dict[tuple[str, tuple[float, float]], Array] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, feature: str) -> Array:
+        """With NaN for what is unknown."""
+        if feature not in self._values:
+            self._values[feature] = self._rows.get_column(feature).cast(pl.Float64).to_numpy()
+        return self._values[feature]
+
+    def holds(self, feature: str, ramp: tuple[float, float]) -> Array:
+        """From 0 at the ramp's first end to 1 at its second, on a logarithmic scale if both are positive."""
+        if (feature, ramp) not in self._degrees:
+            value, (zero, one) = self[feature].clip(min(ramp), max(ramp)), ramp
+            if min(ramp) > 0:
+                value, zero, one = np.log(value), np.log(zero), np.log(one)
+            self._degrees[feature, ramp] = np.fmax((value - zero) / (one - zero), 0)
+        return self._degrees[feature, ramp]
 
 
 class Circumstance(Strict):
@@ -123,26 +145,24 @@ class SoftRule(Strict):
         """All that the log-odds depend on."""
         return list(dict.fromkeys([*self.needs, *self.weighs, *MODELS]))
 
-    @cached_property
-    def applies(self) -> pl.Expr:
-        scope = [pl.col(name).cast(pl.Boolean).fill_null(False) == wanted for name, wanted in self.when.items()]
-        return pl.all_horizontal(self.degree > 0, *scope)
+    def judges(self, subject: Subject) -> bool:
+        return (self.subject, self.span) == (subject.name, subject.span)
 
-    @cached_property
-    def degree(self) -> pl.Expr:
-        return reduce(mul, (holds(name, ramp) for name, ramp in self.needs.items()))
+    def applies(self, facts: Facts) -> Array:
+        scope = ((facts.holds(name, (0, 1)) > 0) == wanted for name, wanted in self.when.items())
+        return reduce(np.logical_and, scope, self.behaviour(facts) > 0)
 
-    @cached_property
-    def behaviour(self) -> pl.Expr:
-        """What the needed features add together."""
-        return self.degree * (self.log_odds - BASE)
+    def behaviour(self, facts: Facts, unknown: Container[str] = ()) -> Array:
+        """What the needed features add together, if those that are `unknown` hold in full."""
+        degrees = (facts.holds(name, ramp) for name, ramp in self.needs.items() if name not in unknown)
+        return np.asarray(math.prod(degrees, start=self.log_odds - BASE))
 
-    @cached_property
-    def additions(self) -> dict[str, pl.Expr]:
+    def additions(self, facts: Facts, unknown: Container[str] = ()) -> dict[str, Array]:
         """What each circumstance and model adds by itself."""
-        weighed = {name: holds(name, weight.ramp) * weight.by for name, weight in self.weighs.items()}
-        return weighed | {name: pl.col(name).fill_null(0) for name in MODELS}
+        weighed = {n: facts.holds(n, weight.ramp) * weight.by for n, weight in self.weighs.items() if n not in unknown}
+        return weighed | {
+            name: np.where(np.isnan(facts[name]), 0, facts[name]) for name in MODELS if name not in unknown
+        }
 
-    @cached_property
-    def fused(self) -> pl.Expr:
-        return reduce(pl.Expr.add, self.additions.values(), BASE + self.behaviour)
+    def fused(self, facts: Facts) -> Array:
+        return sum(self.additions(facts).values(), BASE + self.behaviour(facts))

@@ -4,7 +4,7 @@ A byte is 0 where the feature is unknown, and runs from 1 to 255 on a logarithmi
 over tokens exact, and a finding can keep what the networks saw.
 """
 
-from collections.abc import Sequence
+from functools import reduce
 from importlib.resources import files
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 import yaml
 from numpy.typing import NDArray
 
-from hixdr.detect.soft_rule import SoftRule
+from hixdr.detect.soft_rule import Facts, SoftRule
 from hixdr.features.catalogue import SPANS, features_of
 from hixdr.features.memory import Array
 
@@ -51,10 +51,10 @@ def type_of(subject: str, span: str) -> int:
     return TYPES.index((subject, span)) + 1 if (subject, span) in TYPES else 0
 
 
-def notable(subject: str, span: str) -> pl.Expr:
+def notable(subject: str, span: str, facts: Facts) -> Array:
     floors = [entry for entry in _NOTABLE if (entry["subject"], entry["over"]) == (subject, span)]
-    reached = (pl.col(entry["feature"]).cast(pl.Float64) >= entry["from"] for entry in floors)
-    return pl.any_horizontal(pl.repeat(False, pl.len()), *reached).fill_null(False)
+    reached = (facts[entry["feature"]] >= entry["from"] for entry in floors)
+    return reduce(np.logical_or, reached, np.zeros(len(facts), bool))
 
 
 def hunches() -> list[SoftRule]:
@@ -70,16 +70,11 @@ def hunches() -> list[SoftRule]:
     ]
 
 
-def encode(values: Array, names: Sequence[str]) -> Codes:
-    """`values` has a column for each name, with NaN for what is unknown."""
-    scaled = np.log1p(values.clip(0)) * (STEPS / np.log1p([MOST[name] for name in names]))
-    return np.asarray(np.fmax(np.minimum(scaled, STEPS) + 1.5, 0).astype(np.uint8))
-
-
 def tokens_of(rows: pl.DataFrame, subject: str, span: str) -> Codes:
     """A feature that `rows` lack is unknown."""
-    names = [name for name in features_of(subject) if name in rows.columns]
-    codes = np.zeros((len(rows), WIDTH), np.uint8)
-    codes[:, 0] = type_of(subject, span)
-    codes[:, [COLUMN[name] for name in names]] = encode(rows.select(pl.col(names).cast(pl.Float64)).to_numpy(), names)
-    return codes
+    codes, facts = np.zeros((WIDTH, len(rows)), np.uint8), Facts(rows)
+    codes[0] = type_of(subject, span)
+    for name in features_of(subject).keys() & rows.columns:
+        scaled = np.log1p(facts[name].clip(0, MOST[name])) * (STEPS / np.log1p(MOST[name]))
+        codes[COLUMN[name]] = np.fmax(scaled + 1.5, 0)
+    return np.ascontiguousarray(codes.T)

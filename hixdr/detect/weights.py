@@ -44,9 +44,10 @@ class Weights:
         for (name, written), by in zip(rule.weighs.items(), weights, strict=True):
             weighs[name] = Circumstance(by=self.rules_share * by, ramp=written.ramp)
         height = self.rules_share * (log_odds - BASE)
-        # A copy would bring along the expressions that the written rule has cached.
+        # A copy would bring along the features that the written rule has cached.
         fields: dict[str, Any] = {name: getattr(rule, name) for name in SoftRule.model_fields}
-        return SoftRule.model_construct(**fields | {"log_odds": BASE + height, "weighs": weighs})
+        fields.update(log_odds=BASE + height, weighs=weighs)
+        return SoftRule.model_construct(**fields)
 
 
 def weighable(written: Iterable[SoftRule]) -> list[SoftRule]:

@@ -175,4 +175,4 @@ models:
   monitor: "these records drive the host's totals above its baseline"
   bayes: "the Bayesian network weighs the clusters that the host's behaviour falls in"
   networks: "the networks weigh this in the light of the host's other doings"
-  kept: "a weak sign of this kind stays on record, in case more befalls the host"
+  kept: "a sign of this kind stays on record, in case more befalls the host"

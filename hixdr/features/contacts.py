@@ -45,7 +45,12 @@ class Batch:
 
     def detailed(self, contacts: pl.DataFrame, **columns: str) -> pl.DataFrame:
         """The contacts with these columns of their events."""
-        return contacts.with_columns(self.events.select(**columns)[contacts["row"]])
+        rows = contacts["row"]
+        # Most logs leave most columns empty, and gathering from one would first spell out all its nulls.
+        wanted = {name: self.events[column] for name, column in columns.items()}
+        return contacts.with_columns(
+            **{name: c[rows] if c.null_count() < len(c) else pl.lit(None, c.dtype) for name, c in wanted.items()}
+        )
 
     def of_kind(self, *kinds: str, **columns: str) -> pl.DataFrame:
         return self.detailed(self.contacts.filter(pl.col("kind").is_in(kinds)), **columns)

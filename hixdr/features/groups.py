@@ -48,7 +48,7 @@ class Groups:
         return self.array(values).take(self.lo)
 
     def last(self, values: Values) -> Array:
-        return self.array(values).take(self.hi - 1)
+        return np.asarray(self.array(values)[self.hi - 1])
 
     def spread(self, per_group: Array) -> Array:
         """A group's value on each of its rows."""

@@ -6,7 +6,7 @@ from ipaddress import collapse_addresses, ip_network
 import polars as pl
 
 from hixdr.config import IPNetwork
-from hixdr.features.addresses import OUTSIDE, PRIVATE_NETS, Addresses
+from hixdr.features.addresses import GROUP_NETS, LINK_NETS, PRIVATE_NETS, Addresses
 
 _MAX_ADDRESSES = 100_000
 _SAMPLE_ROWS = 2_000
@@ -64,7 +64,8 @@ class HomeSurvey:
 
 
 def _public(*columns: pl.Series) -> pl.Series:
-    return Addresses(*columns).table(PRIVATE_NETS).filter(zone=OUTSIDE)["address"]
+    addresses = Addresses(*columns)
+    return addresses.texts.filter(~addresses.within([*PRIVATE_NETS, *LINK_NETS, *GROUP_NETS]))
 
 
 def _site_of(address: str) -> IPNetwork:

@@ -1,6 +1,6 @@
 """All the features of a batch: summaries per host, then the merge across the site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -22,6 +22,7 @@ from hixdr.features.remote_control import measure_remote_control
 from hixdr.features.subjects import Subject
 from hixdr.features.timing import measure_calls
 from hixdr.features.web import measure_web
+from hixdr.parallel import side_by_side
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,24 @@ def measure(memory: Memory, events: pl.DataFrame, site: Site, read_meaning: Read
     batch = site.allowlist.screen(batch, directory)
 
     pairs, logins, alerts = measure_pairs(memory, batch), login_attempts(batch), alert_contacts(batch)
-    subjects = [
-        *pairs.subjects,
-        *measure_calls(memory, batch, pairs),
-        *measure_reach(memory, pairs),
-        *measure_lookups(memory, batch),
-        *measure_logins(memory, logins),
-        *measure_web(memory, batch),
-        *measure_remote_control(memory, batch),
-        *measure_alerts(memory, batch, alerts, read_meaning),
-    ]
-    hosts = measure_hosts(memory, batch, pairs, logins, alerts)
+    measures = (
+        measure_calls(memory, batch, pairs),
+        measure_reach(memory, pairs),
+        measure_lookups(memory, batch),
+        measure_logins(memory, logins),
+        measure_web(memory, batch),
+        measure_remote_control(memory, batch),
+        measure_alerts(memory, batch, alerts, read_meaning),
+    )
+    # Each has tables of its own in the memory.
+    with side_by_side() as pool:
+        baseline = pool.submit(Baseline, memory, batch, pairs, alerts)
+        found = [pool.submit(_measured, subjects) for subjects in measures]
+        hosts = pool.submit(measure_hosts, memory, batch, pairs, logins, alerts)
+        features = measure_events(batch, pairs, baseline.result())
+    subjects = [*pairs.subjects, *(subject for part in found for subject in part.result())]
+    return Measurements(batch, features, hosts.result(), subjects, baseline.result(), directory)
 
-    baseline = Baseline(memory, batch, pairs, alerts)
-    return Measurements(batch, measure_events(batch, pairs, baseline), hosts, subjects, baseline, directory)
+
+def _measured(subjects: Iterator[Subject]) -> list[Subject]:
+    return list(subjects)

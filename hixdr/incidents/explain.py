@@ -38,7 +38,7 @@ def explain(story: Sequence[Row], findings: Sequence[Finding], detector: Detecto
     lead = story[0]
     rule, values, seen = detector.rules[lead["rule"]], lead["values"], np.array(lead["seen"], np.uint8)
     is_read = lead["log_odds"] >= SEVERITIES["medium"]
-    base, shares = BASE, defaultdict(float, shapley_values(rule, [values])[0])
+    base, shares = BASE, defaultdict(float, shapley_values(rule, values))
     models = {name: shares[name] for name in MODELS if name != "kept"}
     models = {"rules": sum(shares.values()) - sum(models.values()), **models}
     if detector.networks and lead["slot"] is not None:

@@ -95,12 +95,13 @@ def _summary(folded: str | None, findings: Sequence[Finding]) -> str:
         kinds = Counter(finding.kind.replace("_", " ") for finding in findings).most_common()
         listed = ", ".join(f"{kind} ({count:,})" for kind, count in kinds)
         return f"Background noise from the Internet against {hosts}: {listed}. None of it stands out."
+    strongest = f"The strongest: {findings[0].summary}"
     if folded == WIDESPREAD:
-        return f"The same behaviour on {hosts}. The strongest: {findings[0].summary}"
+        return f"The same behaviour on {hosts}. {strongest}"
     if folded == OVER_BUDGET:
-        return f"The day's further medium findings, on {hosts}, which may be unrelated. The strongest: {findings[0].summary}"
+        return f"The day's further medium findings, on {hosts}, which may be unrelated. {strongest}"
     if folded and len(findings) > 1:
-        return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. The strongest: {findings[0].summary}"
+        return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. {strongest}"
     return findings[0].summary
 
 

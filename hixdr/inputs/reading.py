@@ -7,7 +7,6 @@ can precede the first of another; the second merges. Memory follows the size of 
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from io import BufferedReader
 from itertools import count, islice
 from pathlib import Path
@@ -25,11 +24,11 @@ from hixdr.errors import HixdrError
 from hixdr.inputs import compression, counting, files, framing
 from hixdr.inputs.clock import Clocks
 from hixdr.inputs.sorter import Sorter
+from hixdr.parallel import THREADS, side_by_side
 
 CHUNK_BYTES = 6 << 20
 MEMORY_BYTES = 64 << 20
 LONGEST_ORIGINAL = 8192  # characters
-_MOST_CHUNKS_AT_ONCE = 4
 
 
 class Reading:
@@ -135,9 +134,8 @@ def _parse_ahead(batches: Iterator[list[Section]]) -> Iterator[tuple[Parsed, pl.
         parsed = sections.parse(batch)
         return parsed, parsed.events()
 
-    threads = min(pl.thread_pool_size(), _MOST_CHUNKS_AT_ONCE)
-    with ThreadPoolExecutor(threads) as pool:
-        running = deque(pool.submit(parse, batch) for batch in islice(batches, threads))
+    with side_by_side() as pool:
+        running = deque(pool.submit(parse, batch) for batch in islice(batches, THREADS))
         while running:
             running.extend(pool.submit(parse, batch) for batch in islice(batches, 1))
             yield running.popleft().result()

@@ -8,8 +8,7 @@ import polars as pl
 from sklearn import metrics
 
 from hixdr.detect.findings import latest_versions
-from hixdr.detect.soft_rule import BASE
-from hixdr.engine import Context, Judged, replay
+from hixdr.engine import Context, replay
 from hixdr.features.memory import Array
 from hixdr.incidents.evaluation import Curve, Evaluation, Ranking
 from hixdr.incidents.model import Finding, Incident
@@ -36,7 +35,7 @@ def scan_scenario(scenario: Scenario, context: Context, daily_budget: int) -> Sc
     tokens, peaks, findings = [], [], []
     for judged in replay(scenario.events.iter_slices(BATCH_ROWS), context):
         tokens.append(judged.judgement.tokens)
-        peaks.append(_token_log_odds(judged))
+        peaks.append(judged.judgement.log_odds)
         findings += [] if judged.findings is None else [judged.findings]
     incidents = publish(latest_versions(*findings), context.detector, "medium", daily_budget)[0] if findings else []
     rows = labelled(joined(tokens), scenario).with_columns(log_odds=np.concatenate(peaks)).filter(pl.col("weight") > 0)
@@ -78,13 +77,6 @@ def ranking(episodes: pl.DataFrame) -> Ranking | None:
         precision_recall=_curve(recall[::-1], precision[::-1]),
         calibration=bins.select("score", "attacked").rows(),
     )
-
-
-def _token_log_odds(judged: Judged) -> Array:
-    peaks = np.full(len(judged.judgement.tokens.codes), 2 * BASE)
-    for opinions in pl.collect_all(query.drop_nulls() for query in judged.judgement.opinions):
-        np.maximum.at(peaks, opinions["token"].to_numpy(), opinions["log_odds"].to_numpy())
-    return peaks
 
 
 def _curve(xs: Array, ys: Array) -> Curve:

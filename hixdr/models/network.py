@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
+from hixdr.parallel import side_by_side
+
 Floats = NDArray[np.float32]
 
 FACTS_KEY = "hixdr"
@@ -49,4 +51,6 @@ def in_equal_runs(run: Callable[..., Floats], size: int, **inputs: NDArray[Any])
     count = len(next(iter(inputs.values())))
     runs = max(-(-count // size), 1)
     padded = [np.resize(rows, (runs, size, *rows.shape[1:])) for rows in inputs.values()]
-    return np.concatenate([run(**dict(zip(inputs, parts, strict=True))) for parts in zip(*padded, strict=True)])[:count]
+    with side_by_side() as pool:
+        results = list(pool.map(lambda *parts: run(**dict(zip(inputs, parts, strict=True))), *padded))
+    return np.concatenate(results)[:count]

@@ -56,16 +56,19 @@ def test_training_replaces_no_folder_and_leaves_no_draft(hixdr, tmp_path, bundle
 
 
 def test_an_evaluation_counts_attacks_and_plots_three_curves(hixdr, tmp_path, labels):
-    harmless = "  - {name: no attack, hosts: 10.20.2.103, start: 2026-03-04T08:00:00Z, end: 2026-03-04T16:00:00Z}\n"
-    labels.write_text(LABELS + harmless)
-
     run = hixdr("evaluate", EXAMPLES, "--labels", labels, "--format", "json", "--report", tmp_path / "plots.html")
 
     result = json.loads(run.out)
-    assert (result["attacks"], result["missed"], result["false_incidents"]) == (4, ["no attack"], 0)
-    assert result["ranking"]["roc_auc"] > 0.7
+    assert (result["attacks"], result["missed"], result["false_incidents"]) == (3, [], 0)
+    assert result["ranking"]["roc_auc"] > 0.9
     assert (result["ranking"]["roc"][0], result["ranking"]["roc"][-1]) == ([0, 0], [1, 1])
     assert (tmp_path / "plots.html").read_text().count("<polyline") == 3
+
+
+def test_a_missed_attack_is_named(hixdr, labels):
+    labels.write_text("attacks: [{name: theft, hosts: 10.20.2.103, start: 2026-03-04, end: 2026-03-05}]")
+
+    assert "Missed  theft" in hixdr("evaluate", EXAMPLES, "--labels", labels).out
 
 
 def test_logs_labelled_as_clean_make_every_incident_false(hixdr, labels):

@@ -10,13 +10,13 @@ import shap
 from hixdr.detect.findings import latest_versions
 from hixdr.detect.rule_files import load_rules
 from hixdr.detect.shapley import NetworksGame, shapley_values
-from hixdr.detect.soft_rule import BASE
+from hixdr.detect.soft_rule import BASE, Facts
 from hixdr.engine import replay
 from hixdr.incidents.publish import publish
 from tests import logs
-from tests.behaviours import ATTACKS, beacon, letters
+from tests.behaviours import ATTACKS, beacon, browsing, letters
 from tests.conftest import ROOT
-from tests.logs import HOST, HOUR, dns, unanswered, wazuh
+from tests.logs import HOST, HOUR, dns, wazuh
 from tests.test_engine import CONTEXT, read
 
 RULES = load_rules()
@@ -30,7 +30,7 @@ def by_the_shap_library(rule, values):
         columns = {name: np.where(masks[:, known.index(name)], values[name], np.nan) for name in known}
         rows = pl.DataFrame(columns).fill_nan(None)
         unknown = {name: pl.lit(None, pl.Float64) for name in rule.features if name not in known}
-        return rows.with_columns(**unknown).select(rule.fused).to_series().to_numpy()
+        return rule.fused(Facts(rows.with_columns(**unknown)))
 
     explanation = shap.explainers.Exact(log_odds, np.zeros((1, len(known))))(np.ones((1, len(known))), silent=True)
     assert explanation.base_values[0] == pytest.approx(BASE)
@@ -43,7 +43,7 @@ def test_values_equal_those_of_the_shap_library(rule):
     ramps = {name: weight.ramp for name, weight in list(rule.weighs.items())[:8]} | rule.needs
     values = {name: rng.uniform(*sorted(ramp)) for name, ramp in ramps.items()} | {"autoencoder": 0.7, "monitor": 0.4}
 
-    [ours] = shapley_values(rule, [values])
+    ours = shapley_values(rule, values)
 
     assert ours == pytest.approx(dict.fromkeys(rule.features, 0) | by_the_shap_library(rule, values), abs=1e-9)
 
@@ -64,7 +64,7 @@ def test_an_incidents_attributions_are_those_of_its_real_score(tmp_path, name):
         kept = dict(zip(players, masks.T > 0, strict=True))
         columns = {n: np.where(kept.get(n, False), values[n] or 0, np.nan) * np.ones(len(masks)) for n in rule.features}
         columns["networks"] = game(masks[:, : len(game.players)] > 0)
-        return pl.DataFrame(columns).fill_nan(None).select(rule.fused).to_series().to_numpy()
+        return rule.fused(Facts(pl.DataFrame(columns)))
 
     explainer = shap.explainers.Permutation(log_odds, np.zeros((1, len(players))), seed=1)
     reference = explainer(np.ones((1, len(players))), max_evals=6000, silent=True)
@@ -72,8 +72,11 @@ def test_an_incidents_attributions_are_those_of_its_real_score(tmp_path, name):
     assert log_odds(np.ones((1, len(players))))[0] == pytest.approx(lead["log_odds"], abs=1e-4)
     assert incident.base_log_odds == pytest.approx(reference.base_values[0], abs=1e-4)
     ours = dict.fromkeys(players, 0) | {a.feature: a.shap for a in incident.attributions if ":" not in a.feature}
-    # Both are estimates, of values that add up to about 12.
-    assert ours == pytest.approx(dict(zip(players, reference.values[0], strict=True)), abs=0.5)
+    expected = dict(zip(players, reference.values[0], strict=True))
+    # The values add up to about 12. A scan walks few orders, and more of them converge on the library's.
+    assert ours == pytest.approx(expected, abs=1)
+    closed, walked = shapley_values(rule, values), game.shapley_values(150)[1]
+    assert {n: closed.get(n, 0) + walked.get(n, 0) for n in players} == pytest.approx(expected, abs=0.3)
 
 
 def test_attributions_add_up_to_the_score_minus_its_base(hixdr):
@@ -87,7 +90,7 @@ def test_attributions_add_up_to_the_score_minus_its_base(hixdr):
 
 
 def test_every_model_counts_in_the_verdict(scan):
-    [incident] = scan(beacon(span=4 * HOUR) + [unanswered(4 * HOUR + n / 200, port=80) for n in range(4000)])
+    [incident] = scan(browsing(span=4 * HOUR) + [r | {"ts": r["ts"] + 4 * HOUR} for r in ATTACKS["packet flood"][2]()])
 
     assert incident["models"].keys() == {"rules", "autoencoder", "monitor", "bayes", "networks"}
     assert all(incident["models"].values())
@@ -109,4 +112,6 @@ def test_a_counterfactual_comes_true(scan):
     [incident] = scan(generated(60))
     fraction = re.fullmatch(r"With (.+) of the missing domains, this would be low\.", incident["counterfactual"])[1]
 
-    assert scan(generated(60 // {"half": 2, "a third": 3, "a fifth": 5, "a tenth": 10}[fraction])) == []
+    assert (
+        scan(generated(60 // {"half": 2, "a third": 3, "a fifth": 5, "a tenth": 10, "a thirtieth": 30}[fraction])) == []
+    )

@@ -63,13 +63,13 @@ def test_every_shipped_rule_has_learned_weights_with_their_written_signs():
         assert np.sign(weights).tolist() == [np.sign(weight.by) for weight in rule.weighs.values()]
 
 
-@pytest.mark.parametrize("name", ["beacon", "sweep", "dns tunnel", "privilege use"])
+@pytest.mark.parametrize("name", ["beacon", "sweep", "dns tunnel", "password guessing"])
 def test_training_and_the_engine_give_a_token_the_same_log_odds(tmp_path, name):
     judged = next(replay([read(logs.write(tmp_path, BEHAVIOURS[name][2]()))], CONTEXT))
     tokens = judged.judgement.tokens
     labels = pl.DataFrame({"weight": np.ones(len(tokens.codes))}).with_columns(site=0, attack=0)
     rows = calibration.opinions([Examples(tokens, labels, [1])], Cascade(), load_rule_layer(SHIPPED))
-    engine = pl.concat(pl.collect_all(judged.judgement.opinions)).drop_nulls()["log_odds"].max()
+    engine = judged.judgement.log_odds.max()
 
     assert calibration.fused(rows, load_weights(SHIPPED)).max() == pytest.approx(engine, abs=0.1)
 

@@ -54,8 +54,8 @@ class BayesianNetwork(nn.Module):
     def fit(self, tokens: Tensor, attacked: Tensor, weights: Tensor, seed: int) -> None:
         """Scenes' tokens, with a label and a weight for each."""
         rng = np.random.default_rng(seed)
-        for type_ in tokens[..., 0].unique().tolist()[1:]:
-            chosen = (tokens[..., 0] == type_).nonzero()[:, :]
+        for type_ in np.setdiff1d(tokens[..., 0], [0]).tolist():
+            chosen = (tokens[..., 0] == type_).nonzero()
             # Attacks are few, and would get no clusters of their own.
             odds = (weights[*chosen.T] * (1 + 4 * attacked[*chosen.T]) + 1e-6).double().numpy()
             drawn = chosen[rng.choice(len(chosen), _MOST_CLUSTERED, p=odds / odds.sum())]
@@ -76,7 +76,7 @@ class BayesianNetwork(nn.Module):
         """For each token and node, the place in the flat `evidence`, and whether the node is observed."""
         shown = Shown.of(tokens)
         types, points = shown.types, _points(shown)[..., None]
-        fit = (self.linear[types] @ points)[..., 0].unflatten(-1, (_METHODS, -1)) + self.constant[types]
+        fit = torch.unflatten((self.linear[types] @ points)[..., 0], -1, (_METHODS, -1)) + self.constant[types]
         mixture = (self.quadratic[types] @ points.square())[..., 0]
         first, second, third = (
             fit[..., 0, :].argmax(-1),

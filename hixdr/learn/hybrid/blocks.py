@@ -1,4 +1,4 @@
-"""The building blocks of every network. Sequences are [batch, place, width], and a mask is true where a place is filled."""
+"""The blocks of every network. Sequences are [batch, place, width], and a mask is true where a place is filled."""
 
 import math
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Attention(nn.Module):
         parts = (self.query(askers), *self.key_value(places).chunk(2, -1))
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
         weights = masked_softmax(query @ key.transpose(2, 3) / math.sqrt(key.shape[-1]), mask[:, None])
-        return (weights @ value).transpose(1, 2).flatten(2)
+        return torch.matmul(weights, value).transpose(1, 2).flatten(2)
 
 
 class SourceEncoder(nn.Module):
@@ -106,7 +106,7 @@ class CrossModalMemory(nn.Module):
 
 
 class GraphAttention(nn.Module):
-    """Each token is a node, with edges to its host's neighbours as they last were and to the centres of all clusters."""
+    """Each token is a node, with edges to its host's neighbours as they last were and to every cluster's centre."""
 
     centres: Tensor
 

@@ -99,7 +99,7 @@ def fit(corpus: Corpus, bundle: Path, seed: int, effort: Effort, start: Parts | 
     if start is None:
         training.pretrain(parts.sieve, tokens, steps // 25)
         training.train_rules(rules, tokens, steps // 10)
-    training.train_sieve(parts.sieve, tokens, steps, effort.rate)
+    training.train_sieve(parts.sieve, rules, tokens, steps, effort.rate)
 
     stages = [lessons.staged(examples, parts.sieve) for examples in corpus.training]
     windows = lessons.window_lessons(corpus.training, stages)

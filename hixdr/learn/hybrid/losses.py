@@ -49,7 +49,7 @@ def verdict_loss(log_odds: Tensor, attacked: Tensor, weights: Tensor) -> Tensor:
 
 
 def slope_loss(judge: Judge, shown: Shown, attacked: Tensor, weights: Tensor) -> Tensor:
-    """The norm of the loss's gradient, which bounds what a small change can do, and each slope that has the wrong sign."""
+    """The norm of the loss's gradient, which bounds what a small change can do, and each slope of the wrong sign."""
     values = shown.values.detach().requires_grad_()
     log_odds = judge(shown._replace(values=values))
     counted = weights > 0
@@ -58,6 +58,16 @@ def slope_loss(judge: Judge, shown: Shown, attacked: Tensor, weights: Tensor) ->
     backwards = (-slopes * _DIRECTIONS).relu().sum(-1)
     total = weights.sum().clamp(min=1e-9)
     return _GRADIENT_PENALTY * (steepness * weights).sum() / total + _MONOTONY_PENALTY * (backwards * counted).mean()
+
+
+def logic_loss(judge: Judge, rules: Judge, shown: Shown) -> Tensor:
+    """Where there are no examples, the rules should hold. Such tokens are made by crossing two of one type."""
+    alike = (shown.types[:, None] == shown.types).float()
+    partners, swapped = torch.multinomial(alike, 1)[:, 0], torch.rand_like(shown.values) < 0.5
+    crossed = Shown(shown.types, *(torch.where(swapped, part[partners], part) for part in shown[1:]))
+    with torch.no_grad():
+        targets = rules(crossed).sigmoid()
+    return nn.functional.binary_cross_entropy_with_logits(judge(crossed), targets)
 
 
 def contrastive_loss(one: Tensor, other: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ _TINY = 1e-9
 
 
 class Ramps(nn.Module):
-    """`soft_rule.holds` for many features at once."""
+    """`Facts.holds` for many features at once."""
 
     def __init__(self, ramps: Sequence[tuple[str, tuple[float, float]]]) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class Ramps(nn.Module):
     def forward(self, shown: Shown, lift: float = 0) -> Tensor:
         value = ((shown.values[..., self.columns] + lift) * self.reach).expm1()
         value = torch.where(self.logarithmic, value.clamp(min=_TINY).log(), value)
-        return ((value - self.zero) / (self.one - self.zero)).clamp(0, 1) * shown.known[..., self.columns]
+        return torch.clamp((value - self.zero) / (self.one - self.zero), 0, 1) * shown.known[..., self.columns]
 
 
 class RuleLayer(nn.Module):
@@ -57,7 +57,7 @@ class RuleLayer(nn.Module):
         unmet = ((self.when(shown) > 0.5) != self.wanted).float() @ self.owners["when"]
         applies = (shown.types[..., None] == self.types) & (unmet == 0) & (degrees > 1e-6)
         weighed = (self.weighs(shown) * self.weights * self.scales.exp()) @ self.owners["weighs"]
-        return ((degrees * (self.heights + self.added) + weighed) * applies).amax(-1) + BASE
+        return torch.amax((degrees * (self.heights + self.added) + weighed) * applies, -1) + BASE
 
     def departure(self) -> Tensor:
         """How far the weights lie from the written ones, in squared log-odds."""

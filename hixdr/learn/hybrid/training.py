@@ -17,7 +17,7 @@ _EPSILON = 0.03
 _HARD_ROUNDS = 4
 _KIND_LOSS, _REBUILD_LOSS, _DIVERGENCE_LOSS, _CONTRASTIVE_LOSS = 0.03, 2.0, 0.002, 0.002
 # Simulated sites are not real ones, so the written rules and the sieve are left only for a clear gain.
-_DEPARTURE_LOSS, _CORRECTION_LOSS = 0.004, 0.002
+_DEPARTURE_LOSS, _CORRECTION_LOSS, _LOGIC_LOSS = 0.004, 0.002, 0.04
 
 
 def descend(parameters: Iterable[nn.Parameter], loss_at: Callable[[int], Tensor], steps: int, rate: float) -> None:
@@ -45,7 +45,7 @@ def pretrain(sieve: Sieve, lessons: Lessons, steps: int) -> None:
     descend(sieve.encoders.parameters(), loss_at, steps, 3e-3)
 
 
-def train_sieve(sieve: Sieve, lessons: Lessons, steps: int, rate: float) -> None:
+def train_sieve(sieve: Sieve, rules: RuleLayer, lessons: Lessons, steps: int, rate: float) -> None:
     draw = lessons.drawer(_TOKENS_PER_STEP)
 
     def loss_at(step: int) -> Tensor:
@@ -59,6 +59,8 @@ def train_sieve(sieve: Sieve, lessons: Lessons, steps: int, rate: float) -> None
         loss = losses.verdict_loss(sieve.judge(shown), batch.attacked, batch.weights)
         few = slice(_TOKENS_PER_STEP // 4)
         part = Shown(*(rows[few] for rows in shown))
+        if step % 3 == 1:
+            loss = loss + _LOGIC_LOSS * losses.logic_loss(sieve.judge, rules, Shown.of(batch.inputs[0][::2]))
         return loss + losses.slope_loss(sieve.judge, part, batch.attacked[few], batch.weights[few])
 
     descend(sieve.parameters(), loss_at, steps, rate)

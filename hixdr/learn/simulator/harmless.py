@@ -145,6 +145,36 @@ def nearby_polling(world: World, host: Host) -> None:
     world.call(host, replace(service, serves=dice.weighted({1: 6, 0: 1})), host.when_on(times))
 
 
+def nearby_session(world: World, host: Host) -> None:
+    """A file share, a desktop, a shell or a database, in use for minutes or all day."""
+    dice = world.dice
+    service = Service([world.neighbour(host)], dice.choice([445, 445, 3389, 22, 389, 443, 1433, 5432, dice.odd_port()]))
+    times = world.moment(host) + scattered(dice, 0, dice.between(10, 4 * HOUR), dice.count(1, 6))
+    seconds = dice.between(20, 12 * HOUR)
+    world.hold(host, service, times, seconds, dice.between(2e3, 1e9), dice.between(2e3, 1e9))
+
+
+def streaming(world: World, host: Host) -> None:
+    dice = world.dice
+    name, transport = dice.domain() if dice.chance(0.85) else None, dice.weighted({"tcp": 3, "udp": 1})
+    service, size = Service(dice.outside(), dice.weighted({443: 5, 80: 1}), name, transport), dice.between(2e7, 5e9)
+    world.hold(host, service, np.array([world.moment(host)]), dice.between(20, 3 * HOUR), size / 200, size)
+
+
+def visitors(world: World, host: Host) -> None:
+    """Somebody outside who uses the server much: a content network, a crawler, a colleague at home."""
+    dice, start = world.dice, world.moment(host)
+    visitor = Host(dice.outside()[0], "desktop", {"flow"})
+    service = Service([host.address], dice.choice([443, 443, 80, 22, 1194]), size=2e4, spread=1)
+    if dice.chance(0.4):
+        world.call(
+            visitor, service, scattered(dice, start, start + dice.between(5 * MINUTE, HOUR), dice.count(300, 1500))
+        )
+    else:
+        sent, received = dice.between(1e4, 1e8), dice.between(1e4, 2e9)
+        world.hold(visitor, service, np.array([start]), dice.between(3 * MINUTE, 8 * HOUR), sent, received)
+
+
 def trace_route(world: World, host: Host) -> None:
     dice = world.dice
     times = world.moment(host) + scattered(dice, 0, 20, dice.count(10, 90))
@@ -272,20 +302,20 @@ STANDING: dict[Role, dict[Habit, float]] = {
 }
 _ON_SERVERS: dict[Habit, float] = {
     download: 0.4, outage: 0.1, busy_client: 0.15, mistyped_password: 0.5, stale_password: 0.08, dead_links: 0.3,
-    upkeep: 0.3, tinkering: 0.08, false_alarm: 0.15,
+    upkeep: 0.3, tinkering: 0.08, false_alarm: 0.15, nearby_session: 1, streaming: 0.1,
 }  # fmt: skip
 # How often a day each thing happens to a machine.
 PASSING: dict[Role, dict[Habit, float]] = {
     "desktop": {
         open_tab: 1, content_network: 0.7, meeting: 0.4, upload: 0.3, download: 0.4, outage: 0.3, trace_route: 0.02,
-        mistyped_password: 0.05, upkeep: 0.2, tinkering: 0.08, false_alarm: 0.15, speed_test: 0.08, lingering: 1,
-        stray_packets: 0.4, retries: 0.2,
+        mistyped_password: 0.05, upkeep: 0.2, tinkering: 0.08, false_alarm: 0.15, speed_test: 0.05, lingering: 1,
+        stray_packets: 0.4, retries: 0.2, nearby_session: 1, streaming: 0.5,
     },
     "server": _ON_SERVERS,
-    "public server": _ON_SERVERS,
+    "public server": _ON_SERVERS | {visitors: 5},
     "device": {outage: 0.2, download: 0.05, stray_packets: 0.1},
     "copied": {
         open_tab: 0.2, meeting: 0.1, upload: 0.1, outage: 0.1, upkeep: 0.1, tinkering: 0.05,
-        false_alarm: 0.1, speed_test: 0.05, lingering: 0.3, retries: 0.1,
+        false_alarm: 0.1, speed_test: 0.05, lingering: 0.3, retries: 0.1, nearby_session: 0.2,
     },
 }  # fmt: skip
