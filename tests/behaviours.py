@@ -161,7 +161,15 @@ ATTACKS = {
     "spam": ("spam", HOST, lambda: [conn(n * 3, dst=f"198.18.{n}.25", port=25, service="smtp") for n in range(80)]),
     "grave signature": ("grave_alert", HOST, lambda: [signature(0)]),
     "grave host alert": ("grave_alert", SERVER, lambda: [wazuh(0, level=12)]),
-    "rare alert": ("rare_alert", SERVER, lambda: [*routine_alerts(), wazuh(2 * DAY, level=11, mitre=["T1543"])]),
+    "rare alert": (
+        "rare_alert",
+        SERVER,
+        lambda: [
+            *routine_alerts(),
+            wazuh(2 * DAY, level=11, mitre=["T1543"]),
+            wazuh(2 * DAY + 60, "100002", 9, mitre=["T1059"]),
+        ],
+    ),
     "alert burst": (
         "alert_burst",
         SERVER,

@@ -35,7 +35,7 @@ EVASIONS = {
     ),
     "an upload in small parts": (
         HOST,
-        lambda: [conn(at, sent=9 * 10**6, received=10**5) for at in times(200, DAY / 2, 0.9)],
+        lambda: [conn(at, sent=30 * 10**6, received=10**5) for at in times(200, DAY / 2, 0.9)],
     ),
     "a slow tunnel with short names": (
         HOST,

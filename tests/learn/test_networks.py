@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -153,8 +155,17 @@ def test_simulated_attacks_are_named_by_their_kind(examples):
     assert np.average(right, weights=named["weight"]) > 0.8
 
 
-def test_a_plain_attack_is_named_and_a_strange_one_is_not(scan):
-    strange = logs.conn(0, port=4801, duration=9 * logs.DAY, sent=10**11, sent_packets=12, service=None)
-
+def test_a_plain_attack_is_named(scan):
     assert scan(BEHAVIOURS["generated domains"][2]())[0]["resembles"] == "generated domains"
-    assert scan([strange])[0]["resembles"] == UNKNOWN_ATTACK
+
+
+def test_attacks_with_unheard_of_features_are_unlike_anything_known(examples):
+    def unknown_share(codes):
+        verdicts = Cascade()(Memory({}), replace(examples[0].tokens, codes=codes))
+        return (verdicts.tokens["resembles"].drop_nulls() == UNKNOWN_ATTACK).mean()
+
+    codes = examples[0].tokens.codes
+    scrambled = np.random.default_rng(1).integers(1, 256, codes.shape, np.uint8) * (codes > 0)
+    scrambled[:, 0] = codes[:, 0]
+
+    assert unknown_share(codes) < 0.05 < 0.9 < unknown_share(scrambled)
