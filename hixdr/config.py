@@ -28,7 +28,10 @@ def parse_network(text: object) -> IPNetwork:
 
 
 def _address(text: object) -> str:
-    network = parse_network(text)
+    try:
+        network = parse_network(text)
+    except ValueError:
+        raise ValueError(f'"{text}" is not an address. Write it as "10.0.0.5" or "2001:db8::5"') from None
     if network.num_addresses > 1:
         raise ValueError(f'"{text}" is a network, and a machine has single addresses')
     return str(network.network_address)
@@ -41,12 +44,12 @@ def _domain(text: str) -> str:
     return name.encode("idna").decode()
 
 
-def _expiry(text: object) -> datetime:
-    """A bare date lasts through that day. A time with no zone is UTC."""
+def parse_time(text: object, of_bare_date: time = time.max) -> datetime:
+    """A time with no zone is UTC."""
     spelled = str(text).strip()
     try:
         if len(spelled) <= len("2026-01-31"):
-            return datetime.combine(date.fromisoformat(spelled), time.max, UTC)
+            return datetime.combine(date.fromisoformat(spelled), of_bare_date, UTC)
         moment = datetime.fromisoformat(spelled)
     except ValueError:
         raise ValueError(f'"{text}" is not a date. Write it as 2026-01-31 or 2026-01-31T18:00:00Z') from None
@@ -72,7 +75,7 @@ class Allowance(Strict):
     rule: Annotated[str, Field(min_length=1)] | None = None
     kind: Annotated[str, Lower, Field(min_length=1)] | None = None
     hosts: OneOrMore[Network] = ()
-    until: Annotated[datetime, PlainValidator(_expiry)] | None = None
+    until: Annotated[datetime, PlainValidator(lambda text: parse_time(text))] | None = None
     reason: str = ""
 
     @model_validator(mode="after")

@@ -1,28 +1,24 @@
 """A file that says which attacks some logs hold, for training and evaluation."""
 
-from datetime import UTC, datetime
+import re
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
 from hixdr import yaml_file
-from hixdr.config import Address, Network, OneOrMore
+from hixdr.config import Address, Network, OneOrMore, parse_time
 from hixdr.yaml_file import Strict
 
 
-def _seconds(text: object) -> float:
+def _seconds(text: object, of_bare_date: time) -> float:
     spelled = str(text).strip()
-    if spelled.replace(".", "", 1).isdecimal():
-        return float(spelled)
-    try:
-        moment = datetime.fromisoformat(spelled)
-    except ValueError:
-        raise ValueError(f'"{text}" is not a time. Write it as 2026-01-31T18:00:00Z or in seconds since 1970') from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return float(spelled) if re.fullmatch(r"\d{1,10}(\.\d*)?", spelled) else parse_time(text, of_bare_date).timestamp()
 
 
-Moment = Annotated[float, PlainValidator(_seconds)]
+Start = Annotated[float, PlainValidator(lambda text: _seconds(text, time.min))]
+End = Annotated[float, PlainValidator(lambda text: _seconds(text, time.max))]
 
 
 class Attack(Strict):
@@ -30,8 +26,8 @@ class Attack(Strict):
     hosts: Annotated[OneOrMore[Address], Field(min_length=1)]
     # With none, whatever the hosts did in that time may be part of it.
     peers: OneOrMore[Address] = ()
-    start: Moment
-    end: Moment
+    start: Start
+    end: End
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
@@ -42,7 +38,7 @@ class Attack(Strict):
 
 class Undecided(Strict):
     addresses: OneOrMore[Address] = ()
-    spans: tuple[tuple[Moment, Moment], ...] = ()
+    spans: tuple[tuple[Start, End], ...] = ()
 
 
 class Labels(Strict):

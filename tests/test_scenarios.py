@@ -30,5 +30,5 @@ def test_a_public_servers_background_scanning_is_one_low_incident(hixdr, shared_
 
     [background] = [incident for incident in run.incidents if incident["summary"].startswith("Background noise")]
     assert background["severity"] == "low"
-    assert len(run.incidents) <= 10
-    assert sum(incident["severity"] != "low" for incident in run.incidents) <= 1
+    assert len(run.incidents) <= 5
+    assert {incident["severity"] for incident in run.incidents} == {"low"}

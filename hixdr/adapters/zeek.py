@@ -84,7 +84,7 @@ def _conn() -> Columns:
     by_state = pl.when(history.is_null(), ~state.is_in(["OTH", "SHR", "RSTRH"])).then(
         state.is_in(["S1", "S2", "S3", "SF", "RSTO", "RSTR"])
     )
-    return _connection(transport) | {
+    columns = _connection(transport) | {
         "event.end": _field.time("ts") + _field.duration("duration"),
         "network.protocol": _field.protocol("service"),
         "source.bytes": pl.coalesce(_field.count("orig_ip_bytes"), payload.count("orig_bytes")),
@@ -96,6 +96,12 @@ def _conn() -> Columns:
         "hixdr.icmp_type": pl.when(transport == "icmp").then(_field.port("id.orig_p")),
         "hixdr.handshake": pl.when(transport == "tcp").then(pl.coalesce(by_history, by_state)),
     }
+    # Zeek takes a stranger's stray SYN-ACK, ACK or RST for a reply, and names its target as the caller.
+    unasked = (transport == "tcp") & history.str.contains(r"^\^[^SDd]*$")
+    ends = [(f"source.{name}", f"destination.{name}") for name in ("ip", "port", "bytes", "packets")]
+    ends.append(("hixdr.source_local", "hixdr.destination_local"))
+    swaps = [*ends, *(pair[::-1] for pair in ends)]
+    return columns | {own: either(unasked, columns[other], columns[own]) for own, other in swaps}
 
 
 def _dns() -> Columns:

@@ -34,13 +34,13 @@ def train(
     from hixdr.outputs.files import new_folder
     from hixdr.service.context import make_context
 
-    settings = settings_from(config, home_net, models=models)
+    settings = settings_from(config, home_net, [], models=models)
     with new_folder(output) as draft:
         scenario = read_scenario(paths, settings.home_nets, labels)
         terminal.print_warnings(scenario.logs)
         context = make_context(settings, scenario.home_nets)
         adapted = adapt(scenario, None if labels else context, settings.models or SHIPPED, draft, seed, effort)
-    terminal.print_facts([*adapted, ("Saved", f"{output}. Use them with: hixdr scan --models {output}")])
+    terminal.print_facts([("Saved", str(output)), *adapted])
 
 
 def evaluate(
@@ -58,11 +58,11 @@ def evaluate(
     from hixdr.learn.scenario import read_scenario
     from hixdr.outputs import evaluation as shown
     from hixdr.outputs import terminal
-    from hixdr.outputs.files import check_places, spare_inputs
+    from hixdr.outputs.files import spare_inputs
     from hixdr.service.context import make_context
 
-    settings, outputs = settings_from(config, home_net, models=models), [report] if report else []
-    check_places(outputs)
+    outputs = [report] if report else []
+    settings = settings_from(config, home_net, outputs, models=models)
     scenario = read_scenario(paths, settings.home_nets, labels)
     spare_inputs([str(labels), *(log.path for log in scenario.logs if log.used)], outputs)
     terminal.print_warnings(scenario.logs)

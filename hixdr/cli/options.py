@@ -1,5 +1,6 @@
 """Options that several commands take, and the settings that they override."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -30,12 +31,21 @@ Models = Annotated[
 ]
 
 
-def settings_from(config: Path | None, home_net: list[str] | None, **flags: object) -> "Settings":
+def settings_from(
+    config: Path | None, home_net: list[str] | None, outputs: Sequence[Path], **flags: object
+) -> "Settings":
+    """`outputs` are all the files that will be written."""
     from hixdr.config import Settings, load_settings, parse_network
+    from hixdr.outputs.files import check_places, spare_inputs
 
     settings = load_settings(config) if config else Settings()
     try:
         flags["home_nets"] = tuple(parse_network(text) for listed in home_net or () for text in listed.split(","))
     except ValueError as error:
         raise typer.BadParameter(f"{error}.", param_hint="--home-net") from None
-    return settings.model_copy(update={name: value for name, value in flags.items() if value})
+    settings = settings.model_copy(update={name: value for name, value in flags.items() if value})
+    check_places(outputs)
+    folders = [*settings.soft_rules, *filter(None, [settings.models])]
+    read = [*filter(None, [config]), *folders, *(path for folder in folders for path in folder.rglob("*"))]
+    spare_inputs(map(str, read), outputs)
+    return settings

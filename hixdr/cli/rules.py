@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hixdr.cli.options import Format, file_option
+from hixdr.cli.options import Format, file_option, settings_from
 
 rules = typer.Typer(no_args_is_help=True, help="List, check and tune Suricata and Wazuh rules.")
 
@@ -55,14 +55,11 @@ def audit(
 
     Logs may also be given among the PATHs. No rule file is changed: tuning lines are printed for you to paste.
     """
-    from hixdr.config import Settings, load_settings
     from hixdr.outputs import rule_documents, rule_list, rule_terminal, terminal
-    from hixdr.outputs.files import check_places
     from hixdr.service.audit import audit_paths
 
-    settings = load_settings(config) if config else Settings()
     outputs = [path for path in (report, navigator) if path]
-    check_places(outputs)
+    settings = settings_from(config, None, outputs)
 
     result, tallies = audit_paths(paths, logs or [], settings, encoder, outputs)
     terminal.print_warnings(tallies)

@@ -44,14 +44,11 @@ def scan(
     from hixdr.inputs.reading import Reading
     from hixdr.outputs import documents, terminal
     from hixdr.outputs.events import check_events_path
-    from hixdr.outputs.files import check_places
     from hixdr.service import scan as service
 
-    level = min_severity and min_severity.value
-    settings = settings_from(config, home_net, min_severity=level, rules=tuple(rules or ()), models=models)
-
     outputs = [path for path in (report, events, stats) if path]
-    check_places(outputs)
+    level = min_severity and min_severity.value
+    settings = settings_from(config, home_net, outputs, min_severity=level, rules=tuple(rules or ()), models=models)
     if events:
         check_events_path(events)
 

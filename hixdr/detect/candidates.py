@@ -116,4 +116,5 @@ def _with_models(rows: pl.DataFrame, subject: Subject, marks: Mapping[str, Array
         networks=0.0,
         bayes=0.0,
         kept=0.0,
+        held=0.0,
     )

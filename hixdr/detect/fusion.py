@@ -11,7 +11,7 @@ from hixdr.detect.cascade import Verdicts
 from hixdr.detect.detector import Detector
 from hixdr.detect.scenes import SCENE_BYTES, Tokens
 from hixdr.detect.severity import SEVERITIES
-from hixdr.detect.soft_rule import Facts, SoftRule
+from hixdr.detect.soft_rule import BASE, Facts, SoftRule
 from hixdr.features.catalogue import MODELS, features_of
 from hixdr.features.ids import joint_id, text_id
 from hixdr.features.labels import labels_of
@@ -69,14 +69,18 @@ def _panels(
 
 
 def _opinions(rules: Sequence[SoftRule], facts: Facts, detector: Detector) -> Iterator[tuple[Array, Array]]:
-    """Each rule's log-odds, and how much of them is only there to keep a weak sign on record."""
+    """Each rule's log-odds, and the part of them that keeps the networks from overruling it."""
     for rule in rules:
         log_odds, kept = rule.fused(facts), np.zeros(len(facts))
-        if rule.id in detector.weighted and (written := detector.written.get(rule.id)):
-            unaided = written.fused(facts) - facts["networks"] - facts["bayes"]
+        if rule.id in detector.weighted:
+            written = detector.written.get(rule.id)
+            unaided = written.fused(facts) - facts["networks"] - facts["bayes"] if written else np.float64(BASE)
+            from_internet = facts["from_internet"] > 0
             # A first sudo or a stranger's guessing is nothing by itself. Hours later it may be a story's missing step.
-            may_matter = rule.joins_host | (facts["from_internet"] > 0)
-            kept = np.maximum(_LOW - log_odds, 0) * (unaided >= np.where(may_matter, _LOW, SEVERITIES["medium"]))
+            on_record = unaided >= np.where(rule.joins_host | from_internet, _LOW, SEVERITIES["medium"])
+            # Until the site has a baseline, the networks cannot know that strangers knock here all day.
+            too_early = from_internet & (facts["watched_hours"] < 1)
+            kept = np.maximum(_LOW - log_odds, 0) * on_record + np.minimum(unaided - log_odds, 0) * too_early
         yield np.where(rule.applies(facts), (log_odds + kept).round(6), -np.inf), kept
 
 
@@ -90,7 +94,11 @@ def _results(
         ["rule", "kind", "kind_id", "joins_host"],
         orient="row",
     )
-    rows = rows[row].hstack(named[by_rule]).with_columns(log_odds=log_odds[fired], kept=kept[fired])
+    rows = (
+        rows[row]
+        .hstack(named[by_rule])
+        .with_columns(log_odds=log_odds[fired], kept=kept[fired].clip(min=0), held=kept[fired].clip(max=0))
+    )
     sampled = np.minimum(rows["lo"].to_numpy()[:, None] + np.arange(_SAMPLE), rows["hi"].to_numpy()[:, None] - 1)
     return rows.select(
         *("window", "start", "end", "records", "span_records", "dropped", "log_odds", "outbound", "peer_asset"),

@@ -9,6 +9,7 @@ _CATALOGUE = yaml.load(files(__package__).joinpath("catalogue.yaml").read_bytes(
 SPANS: dict[str, list[str]] = {name: subject["spans"] for name, subject in _CATALOGUE["subjects"].items()}
 CIRCUMSTANCES: dict[str, str] = _CATALOGUE["circumstances"]
 MODELS: dict[str, str] = _CATALOGUE["models"]
+DENIALS: dict[str, str] = _CATALOGUE["denials"]
 
 
 def features_of(subject: str) -> dict[str, str]:

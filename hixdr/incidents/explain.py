@@ -13,7 +13,7 @@ from hixdr.detect.severity import SEVERITIES
 from hixdr.detect.shapley import SURROUNDINGS, NetworksGame, shapley_values
 from hixdr.detect.soft_rule import BASE
 from hixdr.detect.tokens import SOURCE_OF, SOURCES
-from hixdr.features.catalogue import MODELS, features_of
+from hixdr.features.catalogue import DENIALS, MODELS, features_of
 from hixdr.incidents.model import Attribution, Finding
 from hixdr.incidents.wording import fill
 
@@ -39,7 +39,7 @@ def explain(story: Sequence[Row], findings: Sequence[Finding], detector: Detecto
     rule, values, seen = detector.rules[lead["rule"]], lead["values"], np.array(lead["seen"], np.uint8)
     is_read = lead["log_odds"] >= SEVERITIES["medium"]
     base, shares = BASE, defaultdict(float, shapley_values(rule, values))
-    models = {name: shares[name] for name in MODELS if name != "kept"}
+    models = {name: shares[name] for name in MODELS if name not in ("kept", "held")}
     models = {"rules": sum(shares.values()) - sum(models.values()), **models}
     if detector.networks and lead["slot"] is not None:
         game = NetworksGame(detector.networks, seen, lead["slot"])
@@ -75,5 +75,6 @@ def explain(story: Sequence[Row], findings: Sequence[Finding], detector: Detecto
 
 def _attribution(name: str, value: float, share: float, template: str) -> Attribution:
     # A flag's text is what holds when it is true.
-    text = fill(template, value=value) if value or "{value" in template else f"it is not so that {template}"
+    holds = value or "{value" in template
+    text = fill(template, value=value) if holds else DENIALS.get(name, f"it is not so that {template}")
     return Attribution(name, value, share, text)

@@ -61,7 +61,7 @@ def _incident(story: Sequence[Row], detector: Detector) -> Incident:
         summary=_summary(story[0]["folded"], findings),
         techniques=_distinct(technique for finding in findings for technique in finding.techniques),
         findings=findings,
-        resembles=story[0]["resembles"],
+        resembles=None if lead.severity == "low" else story[0]["resembles"],
         action=_action(story[0], rules[lead.rule]),
         **vars(explain(story, findings, detector)),
     )

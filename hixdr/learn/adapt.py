@@ -12,6 +12,8 @@ from hixdr.learn.hybrid.examples import LEAST_BACKGROUND, harmless_events
 from hixdr.learn.scenario import Scenario
 from hixdr.models.bundle import copy_bundle
 
+_LEAST_KEPT = 0.97
+
 
 def adapt(
     scenario: Scenario, censor: Context | None, start: Path, output: Path, seed: int, effort: float
@@ -22,21 +24,27 @@ def adapt(
         scenario = _censored(scenario, censor)
         facts += [("Left", f"out of training: {', '.join(scenario.labels.undecided.addresses) or 'nothing'}")]
     if (harmless := len(harmless_events(scenario))) < LEAST_BACKGROUND:
-        raise HixdrError(f"The logs hold {harmless} harmless records, and training needs {LEAST_BACKGROUND} or more.")
+        raise HixdrError(
+            f"Training needs {LEAST_BACKGROUND} records that are clear of attacks and suspects. "
+            f"These logs have {harmless} among {len(scenario.events)}."
+        )
     copy_bundle(start, output)
     scaled = build.ADAPTING.scaled(effort)
     corpus = build.gather([scenario], output, seed, scaled.sites)
     before = build.checked(corpus.validation, start)
     after = build.fit(corpus, output, seed, scaled, parts)
 
-    def outcome(measured: dict[str, object]) -> str:
+    def outcome(measured: dict[str, float]) -> str:
         return (
             "{simulated_attacks_found} of {simulated_attacks} simulated attacks found, with "
             "{false_incidents_per_site_day} false incidents per site and day"
         ).format_map(measured)
 
     used = f"{harmless:,} harmless records and {len(scenario.labels.attacks)} labelled attacks"
-    return [("Used", used), *facts, ("Before", outcome(before)), ("After", outcome(after))]
+    advice = "Scan with --models and that folder to use them."
+    if after["simulated_attacks_found"] < before["simulated_attacks_found"] * _LEAST_KEPT:
+        advice = "They find fewer attacks. Keep the models that you have, or check the labels and raise --effort."
+    return [("Used", used), *facts, ("Before", outcome(before)), ("After", outcome(after)), ("Next", advice)]
 
 
 def _censored(scenario: Scenario, context: Context) -> Scenario:

@@ -53,7 +53,8 @@ def read_scenario(paths: Sequence[str], home_nets: Sequence[IPNetwork], labels_f
         events = pl.concat(reading.batches())
     for place, attack in enumerate(labels.attacks, 1):
         if not events.select(_part_of(attack).any()).item():
-            raise HixdrError(f"{labels_file}: no record is part of attack {place}. Check its addresses and time zone.")
+            name = f'"{attack.name}"' if attack.name else f"attack {place}"
+            raise HixdrError(f"{labels_file}: no record is part of {name}. Check its addresses and time zone.")
     return Scenario(events, list(home_nets) or [network for network, _ in survey.networks()], labels, reading.logs)
 
 

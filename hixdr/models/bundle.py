@@ -32,10 +32,10 @@ def load_file(folder: Path, name: str) -> bytes:
     """Refuse one that is damaged."""
     path, models = _path(folder, name), _listed(folder)
     if name not in models:
-        raise HixdrError(f'{folder / _MANIFEST}: lists no model "{name}". Train it, or install hixdr again.')
+        raise HixdrError(f'{folder / _MANIFEST}: lists no model "{name}". {_advice(folder)}')
     content = _read(path)
     if hashlib.sha256(content).hexdigest() != models[name]["sha256"]:
-        raise HixdrError(f"{path}: does not match its checksum. Install hixdr again.")
+        raise HixdrError(f"{path}: does not match its checksum. {_advice(folder)}")
     return content
 
 
@@ -65,11 +65,15 @@ def _listed(folder: Path) -> dict[str, dict[str, Any]]:
             raise HixdrError(f"{folder}: the models have format {found}, and this hixdr reads format {FORMAT}.")
         return {name: {**entry, "sha256": entry["sha256"]} for name, entry in manifest["models"].items()}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise HixdrError(f"{folder / _MANIFEST}: is not a manifest of models. Install hixdr again.") from error
+        raise HixdrError(f"{folder / _MANIFEST}: is not a manifest of models. {_advice(folder)}") from error
 
 
 def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise HixdrError(f"{path}: {error.strerror}. Install hixdr again.") from error
+        raise HixdrError(f"{path}: {error.strerror}. {_advice(path.parent)}") from error
+
+
+def _advice(folder: Path) -> str:
+    return "Install hixdr again." if folder == SHIPPED else "Give a folder that `hixdr train` made."

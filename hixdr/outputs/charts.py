@@ -88,12 +88,14 @@ def waterfall(base: float, reasons: Sequence[Attribution], limit: int) -> tuple[
     return axis, [Step(reason, axis.bar(*ends)) for reason, ends in zip(shown, pairwise(levels), strict=True)]
 
 
-def importance(incidents: Sequence[Incident], limit: int) -> tuple[Axis, list[tuple[str, float]]]:
-    """The features with the largest mean absolute attribution."""
+def importance(incidents: Sequence[Incident], limit: int) -> tuple[Axis, list[tuple[Attribution, float]]]:
+    """The features with the largest mean absolute attribution, each by its largest one."""
     weights: dict[str, float] = defaultdict(float)
-    for reason in (reason for incident in incidents for reason in incident.attributions):
-        weights[reason.feature.replace("finding:", "also ")] += abs(reason.shap) / len(incidents)
-    largest = sorted(weights.items(), key=lambda item: -item[1])[:limit]
+    reasons = sorted((reason for incident in incidents for reason in incident.attributions), key=lambda r: abs(r.shap))
+    for reason in reasons:
+        weights[reason.feature] += abs(reason.shap) / len(incidents)
+    examples = {reason.feature: reason for reason in reasons}
+    largest = [(examples[name], weights[name]) for name in sorted(weights, key=lambda name: -weights[name])[:limit]]
     return _number_axis(0, max([0.1, *weights.values()])), largest
 
 

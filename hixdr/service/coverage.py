@@ -56,5 +56,5 @@ class Coverage:
                 "The site baseline needs one. The rules and the autoencoder work from the first record."
             )
         if self._worst_loss >= _NOTABLE_LOSS:
-            notes.append(f"A sensor reports losing up to {min(self._worst_loss, 1):.0%} of its packets.")
+            notes.append(f"A sensor reports losing {min(self._worst_loss, 1):.0%} of its packets at its worst moment.")
         return notes

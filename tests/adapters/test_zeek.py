@@ -22,6 +22,8 @@ MEANINGS = [
     ("conn", conn(proto="unknown_transport"), {"network.transport": "other", "source.port": None}),
     ("conn", conn(conn_state="RSTO", history="ShR"), {"hixdr.handshake": False}),
     ("conn", conn(conn_state="OTH", history="DdA"), {"hixdr.handshake": None}),
+    ("conn", conn(conn_state="RSTRH", history="^hR"), {"source.ip": SERVER, "destination.bytes": 620}),
+    ("conn", conn(conn_state="OTH", history="^dA"), {"source.ip": CLIENT, "source.bytes": 620}),
     ("conn", conn(conn_state="REJ", history=None), {"hixdr.handshake": False}),
     ("conn", conn(service="gssapi,dce_rpc,smb,krb"), {"network.protocol": "smb"}),
     ("conn", conn(service="ssl,-http"), {"network.protocol": "tls"}),

@@ -66,7 +66,7 @@ def test_an_evaluation_counts_attacks_and_plots_three_curves(hixdr, tmp_path, la
 
 
 def test_a_missed_attack_is_named(hixdr, labels):
-    labels.write_text("attacks: [{name: theft, hosts: 10.20.2.103, start: 2026-03-04, end: 2026-03-05}]")
+    labels.write_text("attacks: [{name: theft, hosts: 10.20.2.103, start: 2026-03-04, end: 2026-03-04}]")
 
     assert "Missed  theft" in hixdr("evaluate", EXAMPLES, "--labels", labels).out
 
@@ -83,9 +83,11 @@ def test_logs_labelled_as_clean_make_every_incident_false(hixdr, labels):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("2026-03-04T11:07:00Z", "04/03/2026", 'labels.yaml:3: start: "04/03/2026" is not a time'),
+        ("2026-03-04T11:07:00Z", "04/03/2026", 'labels.yaml:3: start: "04/03/2026" is not a date'),
+        ("2026-03-04T11:15:00Z", "1772622900000", "Write it as"),
+        ("hosts: 10.20.1.10", "hosts: web01", '"web01" is not an address.'),
         ("T11:15", "T10:15", "ends before it starts"),
-        ("203.0.113.66", "203.0.113.67", "no record is part of attack 1"),
+        ("203.0.113.66", "203.0.113.67", 'no record is part of "break-in"'),
         ("peers: 203", "peer: 203", 'The nearest known one is "peers"'),
     ],
 )
@@ -96,6 +98,16 @@ def test_a_mistake_in_the_labels_is_named(hixdr, labels, old, new, cause):
 
     assert run.status == 2
     assert cause in run.err
+
+
+def test_an_output_never_replaces_a_model_or_the_settings(hixdr, bundle):
+    (bundle.parent / "hixdr.yaml").write_text("models: bundle")
+    for target in (bundle / "manifest.json", bundle.parent / "hixdr.yaml"):
+        before = target.read_bytes()
+
+        run = hixdr("scan", EXAMPLES, "--config", bundle.parent / "hixdr.yaml", "--stats", target)
+
+        assert (run.status, target.read_bytes()) == (2, before)
 
 
 def test_a_damaged_model_is_refused(hixdr, bundle):

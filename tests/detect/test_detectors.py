@@ -170,6 +170,12 @@ def test_the_internets_knocking_is_one_low_incident(scan):
     assert incident["summary"].startswith("Background noise from the Internet against 1 host: password guessing (10)")
 
 
+def test_a_short_log_does_not_make_a_strangers_routine_alert_worth_reading(scan):
+    listed = signature(0, text="Traffic from a listed address", priority=2, src=STRANGER, dst=SERVER, port=8000)
+
+    assert scan([listed]) == []
+
+
 def test_a_stray_failure_long_before_does_not_date_the_guessing(scan):
     [incident] = scan([ssh(0, False, src=HOST), *(ssh(600 + n, False, src=HOST) for n in range(200))])
 

@@ -8,6 +8,10 @@ PUBLIC = "192.0.2.10"
 LAPTOP, OTHER = "02:00:00:00:00:01", "02:00:00:00:00:02"
 
 
+def calls_of_each_finding(scan, records):
+    return [f["records"] for incident in scan(records, "--min-severity", "low") for f in incident["findings"]]
+
+
 def test_the_busy_end_of_public_traffic_is_taken_as_home_and_that_is_said(hixdr, tmp_path):
     visitors = [unanswered(n, f"198.18.0.{n}", PUBLIC) for n in range(1, 60)]
 
@@ -38,7 +42,7 @@ def test_a_beacon_follows_its_machine_to_a_new_address(scan):
     halves = beacon(90, 3 * HOUR) + beacon(90, 3 * HOUR, start=3 * HOUR, src="10.0.0.99")
     leases = [lease(-5, HOST, LAPTOP, "laptop"), lease(3 * HOUR - 5, "10.0.0.99", LAPTOP, "laptop")]
 
-    assert scan(halves) == []
+    assert calls_of_each_finding(scan, halves) == [120, 120]
     [incident] = scan(halves + leases)
     assert (incident["host"], incident["host_name"]) == ("10.0.0.99", "laptop")
     assert incident["findings"][0]["records"] == 240
@@ -47,8 +51,8 @@ def test_a_beacon_follows_its_machine_to_a_new_address(scan):
 def test_the_next_holder_of_an_address_starts_afresh(scan):
     leases = [lease(-5, HOST, LAPTOP, "laptop"), lease(3 * HOUR - 5, HOST, OTHER, "phone")]
 
-    assert scan(beacon(90, 6 * HOUR))
-    assert scan(beacon(90, 6 * HOUR) + leases) == []
+    assert calls_of_each_finding(scan, beacon(90, 6 * HOUR)) == [240]
+    assert calls_of_each_finding(scan, beacon(90, 6 * HOUR) + leases) == [120, 120]
 
 
 def test_a_first_lease_does_not_cut_a_hosts_history(scan):

@@ -41,7 +41,7 @@ def test_a_shared_resolver_links_nothing(scan):
 
 
 def test_a_busy_hosts_unrelated_noise_stays_out(scan):
-    noise = beacon(700, DAY, jitter=0.2, dst="198.51.100.1")
+    noise = beacon(2200, DAY, jitter=0.2, dst="198.51.100.1")
 
     strong, weak = scan(beacon() + noise, "--min-severity", "low")
 

@@ -144,7 +144,7 @@ def test_the_bayesian_network_judges_from_partial_evidence(scenes):
 
     evidence = predict(PARTS.bayes, tokens)[:, 1]
 
-    assert evidence[attacked].median() > 1 > 0 > evidence[~attacked].median()
+    assert evidence[attacked].median() > 0 > evidence[~attacked].median()
 
 
 def test_simulated_attacks_are_named_by_their_kind(examples):

@@ -66,8 +66,8 @@ class Parts(nn.Module):
 
 def build_detector(
     scenarios: Sequence[Scenario], bundle: Path, seed: int, effort: Effort = FROM_NOTHING, start: Parts | None = None
-) -> dict[str, object]:
-    """With a `start`, its networks are trained further, and its rule weights and Bayesian network are kept."""
+) -> dict[str, float]:
+    """With a `start`, its networks are trained further, and its fusion and Bayesian network are kept."""
     return fit(gather(scenarios, bundle, seed, effort.sites), bundle, seed, effort, start)
 
 
@@ -91,7 +91,7 @@ def load_rule_layer(bundle: Path) -> RuleLayer:
     return RuleLayer(weighable(load_rules().values()), load_weights(bundle).learned)
 
 
-def fit(corpus: Corpus, bundle: Path, seed: int, effort: Effort, start: Parts | None = None) -> dict[str, object]:
+def fit(corpus: Corpus, bundle: Path, seed: int, effort: Effort, start: Parts | None = None) -> dict[str, float]:
     reseed(seed)
     parts, steps = start or Parts(), effort.steps
     tokens = lessons.token_lessons(corpus.training)
@@ -118,11 +118,12 @@ def fit(corpus: Corpus, bundle: Path, seed: int, effort: Effort, start: Parts | 
 
     facts = {"seed": seed, **asdict(effort), "episodes": round(float(tokens.weights.sum()))}
     _save_networks(parts, bundle, threshold, (tokens, windows, scenes), facts)
-    return facts | _save_fusion(rules, bundle, corpus.validation)
+    # A few sites are too few to fit the fusion again.
+    return facts | (checked(corpus.validation, bundle) if start else _save_fusion(rules, bundle, corpus.validation))
 
 
 def _save_networks(
-    parts: Parts, bundle: Path, threshold: float, learned_from: Sequence[Lessons], measured: dict[str, object]
+    parts: Parts, bundle: Path, threshold: float, learned_from: Sequence[Lessons], measured: dict[str, float]
 ) -> None:
     tokens, windows, scenes = learned_from
 
@@ -143,7 +144,7 @@ def _save_networks(
     save_model(bundle, PARAMETERS, stored.getvalue(), measured)
 
 
-def _save_fusion(rules: RuleLayer, bundle: Path, validation: Sequence[Examples]) -> dict[str, object]:
+def _save_fusion(rules: RuleLayer, bundle: Path, validation: Sequence[Examples]) -> dict[str, float]:
     rows = calibration.opinions(validation, Cascade(bundle), rules)
     weights = calibration.calibrate(rows, _site_days(validation), rules)
     measured = calibration.outcome(rows, weights, _site_days(validation))
@@ -151,7 +152,7 @@ def _save_fusion(rules: RuleLayer, bundle: Path, validation: Sequence[Examples])
     return measured
 
 
-def checked(validation: Sequence[Examples], bundle: Path) -> dict[str, object]:
+def checked(validation: Sequence[Examples], bundle: Path) -> dict[str, float]:
     """What a finished bundle makes of these sites."""
     rows = calibration.opinions(validation, Cascade(bundle), load_rule_layer(bundle))
     return calibration.outcome(rows, load_weights(bundle), _site_days(validation))

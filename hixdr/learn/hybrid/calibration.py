@@ -55,7 +55,7 @@ def fused(rows: pl.DataFrame, weights: Weights) -> pl.Series:
     ).to_series()
 
 
-def outcome(rows: pl.DataFrame, weights: Weights, site_days: float) -> dict[str, object]:
+def outcome(rows: pl.DataFrame, weights: Weights, site_days: float) -> dict[str, float]:
     rows = rows.with_columns(read=fused(rows, weights) >= 0)
     found = rows.drop_nulls("attack").group_by("attack").agg(pl.any("read"))["read"]
     false = rows.filter("read", pl.col("attack").is_null()).n_unique(["site", "host"])
