@@ -58,6 +58,8 @@ def main() -> None:
             attacks = set(events["attack"][origins]) - {HARMLESS}
             found |= attacks
             false += [] if attacks else [incident]
+            if len(incident.hosts) > WEEK.machines / 2:
+                print(f"  an incident on {len(incident.hosts)} hosts holds {len(attacks)} attacks")
         days = Counter(incident.start.day for incident in false)
         missed = [planted.attack.play.__name__ for place, planted in enumerate(site.planted) if place not in found]
         victims = len({site.planted[place].host for place in found})

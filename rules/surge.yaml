@@ -1,3 +1,4 @@
+# Even with all that the autoencoder can add, a surge alone stays low.
 id: surge
 kind: surge
 subject: host
@@ -7,7 +8,7 @@ needs:
   deviation: [2, 6]
 log_odds: -2
 weighs:
-  deviation: {ramp: [6, 20], by: 1}
+  deviation: {ramp: [6, 20], by: 0.4}
 stands_alone: true
 examples:
   - {about: a sudden hundredfold, given: {monitor_block: true, deviation: 9}, expect: low}

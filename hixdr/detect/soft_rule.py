@@ -6,7 +6,6 @@ The degree is the product of what the rule `needs`. Each circumstance that it `w
 single fact, a port least of all, decides alone. A feature that is unknown counts for nothing.
 """
 
-import math
 from collections.abc import Container
 from functools import cached_property, reduce
 from string import Formatter
@@ -150,12 +149,15 @@ class SoftRule(Strict):
 
     def applies(self, facts: Facts) -> Array:
         scope = ((facts.holds(name, (0, 1)) > 0) == wanted for name, wanted in self.when.items())
-        return reduce(np.logical_and, scope, self.behaviour(facts) > 0)
+        return reduce(np.logical_and, scope, self.degree(facts) > 0)
+
+    def degree(self, facts: Facts, unknown: Container[str] = ()) -> Array:
+        """Features that are `unknown` hold in full."""
+        return reduce(np.multiply, (facts.holds(n, ramp) for n, ramp in self.needs.items() if n not in unknown))
 
     def behaviour(self, facts: Facts, unknown: Container[str] = ()) -> Array:
-        """What the needed features add together, if those that are `unknown` hold in full."""
-        degrees = (facts.holds(name, ramp) for name, ramp in self.needs.items() if name not in unknown)
-        return np.asarray(math.prod(degrees, start=self.log_odds - BASE))
+        """What the needed features add together."""
+        return self.degree(facts, unknown) * (self.log_odds - BASE)
 
     def additions(self, facts: Facts, unknown: Container[str] = ()) -> dict[str, Array]:
         """What each circumstance and model adds by itself."""

@@ -2,9 +2,9 @@
 
 ports:
   web: [80, 443]
-  # Where ordinary clients go: names and time, mail, push and chat, VPNs, calls, SSH.
+  # Where ordinary clients go: names and time, mail, push and chat, VPNs, calls, SSH, Windows' update peers.
   usual: [22, 25, 53, 110, 123, 143, 465, 500, 587, 853, 993, 995, 1194, 1883, 3478, 3479, 3480, 3481, 4500,
-          5060, 5061, 5222, 5223, 5228, 8883, 19302, 51820]
+          5060, 5061, 5222, 5223, 5228, 7680, 8883, 19302, 51820]
   alternate_web: [3128, 8000, 8080, 8443]
   # UDP services that run on a timer by design: DNS, DHCP, NTP, NetBIOS, SNMP, IKE, syslog, SSDP, STUN, Teredo.
   timers: [53, 67, 68, 123, 137, 138, 161, 500, 514, 546, 547, 1900, 3478, 3544, 4500, 5351]

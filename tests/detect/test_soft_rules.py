@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hixdr.detect.rule_files import failed_examples, load_rules
-from hixdr.detect.soft_rule import BASE, Facts
+from hixdr.detect.soft_rule import Facts
 from tests import logs
 from tests.behaviours import beacon
 from tests.logs import conn
@@ -40,7 +40,7 @@ def test_a_degree_lies_between_0_and_1_whatever_the_values(rule, data):
     values = {name: [data.draw(st.none() | st.floats(-1e12, 1e12))] for name in rule.features}
 
     facts = Facts(pl.DataFrame(values))
-    degree, log_odds = rule.behaviour(facts).item() / (rule.log_odds - BASE), rule.fused(facts).item()
+    degree, log_odds = rule.degree(facts).item(), rule.fused(facts).item()
 
     assert 0 <= degree <= 1
     assert log_odds == log_odds
