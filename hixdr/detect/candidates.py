@@ -23,7 +23,7 @@ _AUTOENCODER_LOG_ODDS = 1.5
 # Imagined ordinary records, so that one odd record is not a share of 100%.
 _PRIOR_RECORDS = 2
 _MOST_FROM_MODELS = _AUTOENCODER_LOG_ODDS + 1.2
-_FEW_TO_MANY_STRANGERS = (2, 6)
+FEW_STRANGERS, MANY_STRANGERS = 2, 6
 _PLACE = ("about", "window", "start", "end", "records", "span_records", "first_origin", "contact", "lo", "hi")
 _TOKEN_PLACE = pl.Schema(
     {**dict.fromkeys(("host", "window", "neighbour", "about", "origin"), pl.Int64()), "models": pl.Float64()}
@@ -108,8 +108,11 @@ def _with_models(rows: pl.DataFrame, subject: Subject, marks: Mapping[str, Array
     # A surge of the host speaks only against the records that make it up, and not a second time for its own finding.
     part_of_surge = 0 if subject.name == "host" else (pl.col("records") / pl.col("host_records")).clip(0, 1)
     anomalous = pl.col("anomalous") / (pl.col("hi") - pl.col("lo") + _PRIOR_RECORDS)
+    if subject.name == "calls":
+        # The autoencoder has seen few of the agents and monitors with which a site's machines poll each other.
+        anomalous *= ~pl.col("peer_inside")
     # Where strangers knock all day, odd records and sudden bursts from them are the norm.
-    telling = pl.Series(1 - Facts(rows).holds("strangers", _FEW_TO_MANY_STRANGERS))
+    telling = pl.Series(1 - Facts(rows).holds("strangers", (FEW_STRANGERS, MANY_STRANGERS)))
     return rows.with_columns(
         autoencoder=_AUTOENCODER_LOG_ODDS * anomalous * telling,
         monitor=pl.col("monitor_log_odds") * part_of_surge * telling,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from hixdr.detect.candidates import Candidates, find_candidates
+from hixdr.detect.candidates import MANY_STRANGERS, Candidates, find_candidates
 from hixdr.detect.cascade import Verdicts
 from hixdr.detect.detector import Detector
 from hixdr.detect.scenes import SCENE_BYTES, Tokens
@@ -78,9 +78,9 @@ def _opinions(rules: Sequence[SoftRule], facts: Facts, detector: Detector) -> It
             from_internet = facts["from_internet"] > 0
             # A first sudo or a stranger's guessing is nothing by itself. Hours later it may be a story's missing step.
             on_record = unaided >= np.where(rule.joins_host | from_internet, _LOW, SEVERITIES["medium"])
-            # Until the site has a baseline, the networks cannot know that strangers knock here all day.
-            too_early = from_internet & (facts["watched_hours"] < 1)
-            kept = np.maximum(_LOW - log_odds, 0) * on_record + np.minimum(unaided - log_odds, 0) * too_early
+            # Strangers knock all day on a public address, and the first hour cannot tell whether this is one.
+            exposed = from_internet & ((facts["strangers"] >= MANY_STRANGERS) | (facts["watched_hours"] < 1))
+            kept = np.maximum(_LOW - log_odds, 0) * on_record + np.minimum(unaided - log_odds, 0) * exposed
         yield np.where(rule.applies(facts), (log_odds + kept).round(6), -np.inf), kept
 
 

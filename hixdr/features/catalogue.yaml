@@ -176,7 +176,7 @@ models:
   bayes: "the Bayesian network weighs the clusters that the host's behaviour falls in"
   networks: "the networks weigh this in the light of the host's other doings"
   kept: "a sign of this kind stays on record, in case more befalls the host"
-  held: "the logs have not yet shown how much of this the Internet usually sends here"
+  held: "the Internet sends this host such things all day, or the logs are too short to tell"
 
 # How the commoner flags read when they are false.
 denials:
