@@ -91,7 +91,8 @@ def waterfall(base: float, reasons: Sequence[Attribution], limit: int) -> tuple[
 def importance(incidents: Sequence[Incident], limit: int) -> tuple[Axis, list[tuple[Attribution, float]]]:
     """The features with the largest mean absolute attribution, each by its largest one."""
     weights: dict[str, float] = defaultdict(float)
-    reasons = sorted((reason for incident in incidents for reason in incident.attributions), key=lambda r: abs(r.shap))
+    every = (reason for incident in incidents for reason in incident.attributions)
+    reasons = sorted((r for r in every if not r.feature.startswith("finding:")), key=lambda r: abs(r.shap))
     for reason in reasons:
         weights[reason.feature] += abs(reason.shap) / len(incidents)
     examples = {reason.feature: reason for reason in reasons}

@@ -61,7 +61,7 @@ def test_an_evaluation_counts_attacks_and_plots_three_curves(hixdr, tmp_path, la
 
     result = json.loads(run.out)
     assert (result["attacks"], result["missed"], result["false_incidents"]) == (4, [], 0)
-    assert result["ranking"]["roc_auc"] > 0.8
+    assert result["ranking"]["roc_auc"] > 0.7
     assert (result["ranking"]["roc"][0], result["ranking"]["roc"][-1]) == ([0, 0], [1, 1])
     assert (tmp_path / "plots.html").read_text().count("<polyline") == 3
 

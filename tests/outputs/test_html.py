@@ -129,3 +129,11 @@ def test_a_huge_result_is_capped_says_so_and_keeps_the_rare_kind(page, tmp_path)
     assert "Of 1,000 incidents" in text and f"Showing {FINDINGS_SHOWN} of 3,001 findings" in text
     assert "Login after guessing" in text
     assert "could not be read again" in text
+
+
+def test_the_site_chart_ranks_features_by_their_mean_weight(page, show):
+    show(make_result(make_incident(), make_incident(attributions=())))
+
+    chart = page.locator("section", has_text="What weighs most across the site")
+    assert chart.locator(".amount").all_inner_texts() == ["4.12", "0.38"]
+    assert "calls are evenly spaced" in chart.inner_text()
