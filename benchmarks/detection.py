@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from left_out import fold_of, scenario_folders
+from left_out import fold_of
 from robustness import probe
 
 from hixdr.config import Settings
@@ -20,7 +20,7 @@ from hixdr.detect.cascade import Cascade
 from hixdr.detect.detector import Detector, Networks
 from hixdr.engine import Context
 from hixdr.learn.evaluation import ranking, scan_scenario
-from hixdr.learn.scenario import Scenario, load_scenario
+from hixdr.learn.scenario import Scenario, load_scenario, scenario_folders
 from hixdr.models.bundle import SHIPPED
 from hixdr.outputs.documents import incident_document
 from hixdr.service.context import make_context

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hixdr.learn.event_model import build_event_model
 from hixdr.learn.hybrid.build import build_detector
-from hixdr.learn.scenario import load_scenario
+from hixdr.learn.scenario import load_scenario, scenario_folders
 from hixdr.models.bundle import SHIPPED, copy_bundle
 
 # The starts of the scenarios' names.
@@ -17,10 +17,6 @@ FOLDS = {
     "ctu-socbed": ("njrat", "nmap", "p2p-bot", "quiet-desk-", "quiet-ubuntu", "simda", "ssh-takeover", "siem-socbed"),
     "acm-otrf": ("apt29", "comfoo", "proxy-beacon", "quiet-home", "taidoor"),
 }
-
-
-def scenario_folders(data: Path) -> list[Path]:
-    return [truth.parent for truth in sorted(data.glob("scenarios/*/truth.json"))]
 
 
 def fold_of(folder: Path) -> str:

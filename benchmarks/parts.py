@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from left_out import scenario_folders
 
 from hixdr.detect.cascade import Cascade
 from hixdr.detect.detector import load_weights
 from hixdr.learn.hybrid import calibration
 from hixdr.learn.hybrid.build import load_rule_layer
 from hixdr.learn.hybrid.examples import Examiner, simulate, simulator_over
-from hixdr.learn.scenario import load_scenario
+from hixdr.learn.scenario import load_scenario, scenario_folders
 from hixdr.models.bundle import SHIPPED
 
 SITES = 500

@@ -8,7 +8,6 @@ from collections import Counter
 from pathlib import Path
 
 import polars as pl
-from left_out import scenario_folders
 
 from hixdr.config import Settings
 from hixdr.detect.findings import latest_versions
@@ -17,7 +16,7 @@ from hixdr.features.addresses import PRIVATE_NETS
 from hixdr.incidents.publish import publish
 from hixdr.learn.corpus import BATCH_ROWS
 from hixdr.learn.hybrid.examples import simulator_over
-from hixdr.learn.scenario import load_scenario
+from hixdr.learn.scenario import load_scenario, scenario_folders
 from hixdr.learn.simulator.dice import Dice
 from hixdr.learn.simulator.recorder import HARMLESS
 from hixdr.learn.simulator.rhythms import DAY

@@ -32,7 +32,6 @@ class Judgement:
     # One row for each rule that fired on a subject's window.
     results: pl.DataFrame | None
     tokens: Tokens
-    verdicts: Verdicts | None
     # For each token, the highest log-odds that any rule came to, however low.
     log_odds: Array
 
@@ -51,7 +50,7 @@ def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array,
             if (highest >= _LOW).any():
                 fired.append(_results(rows, rules, opinions, part.subject))
     results = _labelled(_without_spare_hunches(pl.concat(fired), detector), measured, verdicts) if fired else None
-    return Judgement(results, tokens, verdicts, peaks)
+    return Judgement(results, tokens, peaks)
 
 
 def _panels(

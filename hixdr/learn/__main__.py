@@ -13,21 +13,16 @@ from hixdr.learn.families import read_families
 from hixdr.learn.hybrid.build import build_detector
 from hixdr.learn.meaning import build_meaning
 from hixdr.learn.rule_model import build_rule_model
-from hixdr.learn.scenario import load_scenario
-
-
-def _scenarios(data: Path) -> list[Path]:
-    if not (truths := sorted(data.glob("scenarios/*/truth.json"))):
-        raise HixdrError(f"{data / 'scenarios'}: holds no folder with a truth.json.")
-    return [truth.parent for truth in truths]
-
+from hixdr.learn.scenario import load_scenario, scenario_folders
 
 # Each takes the data folder, the bundle and the seed, and returns what it measured. Later ones read earlier models.
 STEPS: dict[str, Callable[[Path, Path, int], object]] = {
-    "events": lambda data, output, seed: build_event_model(_scenarios(data), output, seed),
+    "events": lambda data, output, seed: build_event_model(scenario_folders(data), output, seed),
     "encoder": lambda data, output, seed: build_encoder(read_families(data / "rules"), output, seed),
     "meaning": lambda data, output, seed: build_meaning(read_families(data / "rules"), output, seed),
-    "detector": lambda data, output, seed: build_detector(list(map(load_scenario, _scenarios(data))), output, seed),
+    "detector": lambda data, output, seed: build_detector(
+        list(map(load_scenario, scenario_folders(data))), output, seed
+    ),
     "rules": lambda data, output, seed: build_rule_model(read_families(data / "rules"), output, seed),
 }
 

@@ -58,6 +58,12 @@ def read_scenario(paths: Sequence[str], home_nets: Sequence[IPNetwork], labels_f
     return Scenario(events, list(home_nets) or [network for network, _ in survey.networks()], labels, reading.logs)
 
 
+def scenario_folders(data: Path) -> list[Path]:
+    if not (truths := sorted(data.glob("scenarios/*/truth.json"))):
+        raise HixdrError(f"{data / 'scenarios'}: holds no folder with a truth.json.")
+    return [truth.parent for truth in truths]
+
+
 def load_scenario(folder: Path) -> Scenario:
     """From a folder with `logs/` and `truth.json`."""
     return read_scenario([str(folder / "logs")], (), folder / "truth.json")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from hixdr.incidents.model import Action, Incident
+from hixdr.incidents.wording import counted as counted
 
 _ACTIONS = {
     "observe": "keep observing {}",
@@ -18,10 +19,6 @@ _ACTIONS = {
     "disable_account": "disable the account {}",
 }
 _MODELS = {"rules": "soft rules", "bayes": "Bayesian network"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str], limit: int) -> str:

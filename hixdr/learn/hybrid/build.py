@@ -64,11 +64,8 @@ class Parts(nn.Module):
         self.bayes = BayesianNetwork()
 
 
-def build_detector(
-    scenarios: Sequence[Scenario], bundle: Path, seed: int, effort: Effort = FROM_NOTHING, start: Parts | None = None
-) -> dict[str, float]:
-    """With a `start`, its networks are trained further, and its fusion and Bayesian network are kept."""
-    return fit(gather(scenarios, bundle, seed, effort.sites), bundle, seed, effort, start)
+def build_detector(scenarios: Sequence[Scenario], bundle: Path, seed: int) -> dict[str, float]:
+    return fit(gather(scenarios, bundle, seed, FROM_NOTHING.sites), bundle, seed, FROM_NOTHING)
 
 
 def gather(scenarios: Sequence[Scenario], bundle: Path, seed: int, sites: int) -> Corpus:
@@ -92,6 +89,7 @@ def load_rule_layer(bundle: Path) -> RuleLayer:
 
 
 def fit(corpus: Corpus, bundle: Path, seed: int, effort: Effort, start: Parts | None = None) -> dict[str, float]:
+    """With a `start`, its networks are trained further, and its fusion and Bayesian network are kept."""
     reseed(seed)
     parts, steps = start or Parts(), effort.steps
     tokens = lessons.token_lessons(corpus.training)
