@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
 from hixdr import yaml_file
-from hixdr.config import Address, Network, OneOrMore, parse_time
+from hixdr.config.values import Address, Network, OneOrMore, parse_time
 from hixdr.yaml_file import Strict
 
 

@@ -41,7 +41,7 @@ def load(path: Path, model: type[Model]) -> Model:
         document = yaml.load(text, _Loader) or {}  # noqa: S506 (the base loader builds no objects)
         if isinstance(document, dict):
             document = {key: value for key, value in document.items() if value != ""}
-        return model.model_validate(document)
+        return model.model_validate(document, context=path.parent)
     except OSError as error:
         raise HixdrError(f"{path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

@@ -8,11 +8,18 @@ LINE = "line"
 LONGEST_LINE = 16 << 20  # bytes; Suricata writes up to 10 MiB
 # Stands in for a line that was too long to keep. Real NULs never reach an adapter.
 OVERLONG = "\0"
+LONGEST_ORIGINAL = 8192  # characters
 
 
 def numbered(text: bytes, origins: pl.Series) -> pl.DataFrame:
     text, added = as_plain_text(text)
     return pl.read_lines(text, name=LINE).slice(added).with_columns(origins.alias(ORIGIN))
+
+
+def as_original(line: bytes) -> str:
+    """The line as an incident shows it."""
+    text = line.decode().removesuffix("\r")
+    return text if len(text) <= LONGEST_ORIGINAL else text[:LONGEST_ORIGINAL] + "…"
 
 
 def as_plain_text(text: bytes) -> tuple[bytes, int]:

@@ -25,7 +25,8 @@ HomeNets = Annotated[
     list[str] | None,
     typer.Option(metavar="CIDR", help="A protected network; may be repeated. Default: private and local ones."),
 ]
-Config = Annotated[Path | None, file_option("Settings: allowlist, inventory, your own rules.", "FILE.yaml")]
+Config = Annotated[Path | None, file_option("The settings file.", "FILE.yaml")]
+State = Annotated[Path, typer.Option(metavar="DIR", help="The folder in which hixdr keeps its state.")]
 Models = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Models from `hixdr train`. Default: the shipped ones.")
 ]
@@ -35,7 +36,8 @@ def settings_from(
     config: Path | None, home_net: list[str] | None, outputs: Sequence[Path], **flags: object
 ) -> "Settings":
     """`outputs` are all the files that will be written."""
-    from hixdr.config import Settings, load_settings, parse_network
+    from hixdr.config import Settings, load_settings
+    from hixdr.config.values import parse_network
     from hixdr.outputs.files import check_places, spare_inputs
 
     settings = load_settings(config) if config else Settings()

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hixdr.config import OneOrMore
+from hixdr.config.values import OneOrMore
 from hixdr.features.catalogue import CIRCUMSTANCES, MODELS, SPANS, features_of
 from hixdr.features.memory import Array
 from hixdr.features.subjects import Subject

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.features.ids import NO_ID, distinct_ids, joint_id
 
 NOWHERE, HOME, OUTSIDE, GROUP = range(4)

@@ -10,7 +10,8 @@ from datetime import datetime
 
 import polars as pl
 
-from hixdr.config import Allowance, IPNetwork
+from hixdr.config.site import Allowance
+from hixdr.config.values import IPNetwork
 from hixdr.features.addresses import Addresses
 from hixdr.features.clock import MICROS
 from hixdr.features.contacts import Batch

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from hixdr.config import Machine
+from hixdr.config.site import Machine
 from hixdr.features.clock import DAY
 from hixdr.features.ids import joint_id, text_id, text_ids
 from hixdr.features.memory import Memory

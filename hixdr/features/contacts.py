@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hixdr.config import IPNetwork, Machine
+from hixdr.config.site import Machine
+from hixdr.config.values import IPNetwork
 from hixdr.features.addresses import GROUP, HOME, NOWHERE, Addresses, look_up
 from hixdr.features.assets import Assets
 from hixdr.features.clock import MICROS, QUARTER

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from hixdr.config import Machine
+from hixdr.config.site import Machine
 from hixdr.features.addresses import HOME, LITERAL
 from hixdr.features.clock import DAY
 from hixdr.features.contacts import AGENT, Batch

@@ -5,7 +5,7 @@ from ipaddress import collapse_addresses, ip_network
 
 import polars as pl
 
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.features.addresses import GROUP_NETS, LINK_NETS, PRIVATE_NETS, Addresses
 
 _MAX_ADDRESSES = 100_000

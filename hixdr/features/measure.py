@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hixdr.config import IPNetwork, Machine
+from hixdr.config.site import Machine
+from hixdr.config.values import IPNetwork
 from hixdr.features.alerts import ReadMeaning, alert_contacts, measure_alerts
 from hixdr.features.allowlist import Allowlist
 from hixdr.features.baseline import Baseline

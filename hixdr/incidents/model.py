@@ -5,6 +5,26 @@ from datetime import datetime
 
 
 @dataclass(frozen=True, slots=True)
+class Grounds:
+    """What a response must know of a finding. The defaults are those on which nothing may be done."""
+
+    # The machine, whatever its address is now.
+    asset: str = ""
+    # The host opened the connection.
+    outbound: bool = False
+    peer_inside: bool = False
+    # It went by way of a resolver, a time server or a proxy, which everybody uses.
+    via_hub: bool = False
+    # The peer's address cannot have been forged: it completed a handshake, or the host called it.
+    proven: bool = False
+    proxy: str | None = None
+    # How many of its records an inline sensor has dropped already.
+    dropped: int = 0
+    # The `action` of its soft rule.
+    remedy: str = "notify"
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """One episode of one behaviour on one host."""
 
@@ -25,6 +45,10 @@ class Finding:
     summary: str
     # A sample of its records, as `hixdr.origin` values.
     evidence: tuple[int, ...]
+    user: str | None = None
+    # The id of the Suricata or Wazuh rule behind an alert.
+    sensor_rule: str | None = None
+    grounds: Grounds = Grounds()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,4 +93,6 @@ class Incident:
     counterfactual: str | None
     # The kind of attack that the hybrid network takes it for, if it takes it for one.
     resembles: str | None
-    action: Action
+    # These two come from the policies. The queue is read from the highest priority down.
+    action: Action = Action("observe", None)
+    priority: float = 0.0

@@ -15,7 +15,7 @@ from hixdr.detect.soft_rule import SoftRule
 from hixdr.incidents.budget import OVER_BUDGET, WIDESPREAD, grouped
 from hixdr.incidents.correlate import INTERNET, correlate
 from hixdr.incidents.explain import explain
-from hixdr.incidents.model import Action, Finding, Incident
+from hixdr.incidents.model import Finding, Grounds, Incident
 from hixdr.incidents.wording import counted, summarise
 
 Row = dict[str, Any]
@@ -62,7 +62,6 @@ def _incident(story: Sequence[Row], detector: Detector) -> Incident:
         techniques=_distinct(technique for finding in findings for technique in finding.techniques),
         findings=findings,
         resembles=None if lead.severity == "low" else story[0]["resembles"],
-        action=_action(story[0], rules[lead.rule]),
         **vars(explain(story, findings, detector)),
     )
 
@@ -70,7 +69,7 @@ def _incident(story: Sequence[Row], detector: Detector) -> Incident:
 def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
     records = max(row["records_before"] + row["records"], row["span_records"])
     return Finding(
-        id=blake2b(f"{row['key']} {row['start']}".encode(), digest_size=5).hexdigest(),
+        id=blake2b(f"{row['key']} {row['opened']}".encode(), digest_size=5).hexdigest(),
         kind=rule.kind,
         rule=rule.id,
         host=row["host_address"],
@@ -86,6 +85,15 @@ def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
         techniques=_distinct([*(row["techniques"] or ()), *rule.techniques]),
         summary=summarise(rule, row, records, alone=only_caller and bool(row["alone_among"])),
         evidence=tuple(dict.fromkeys([*row["early_sample"], *row["sample"]])),
+        user=row["user"],
+        sensor_rule=row["sensor_rule"],
+        grounds=Grounds(
+            asset=f"{row['asset'] % 2**64:016x}",
+            **{name: bool(row[name]) for name in ("outbound", "peer_inside", "via_hub", "proven")},
+            proxy=row["proxy"],
+            dropped=row["dropped"],
+            remedy=rule.action,
+        ),
     )
 
 
@@ -103,19 +111,6 @@ def _summary(folded: str | None, findings: Sequence[Finding]) -> str:
     if folded and len(findings) > 1:
         return f"{counted(len(findings), 'weak finding')} of one kind on {hosts}. {strongest}"
     return findings[0].summary
-
-
-def _action(lead: Row, rule: SoftRule) -> Action:
-    """Advice only. Nothing stronger than telling a person is advised on doubtful or forgeable evidence."""
-    if lead["total"] < SEVERITIES["medium"]:
-        return Action("observe", None)
-    peer = None if lead["peer_inside"] or lead["via_hub"] or not lead["proven"] else lead["peer_address"]
-    targets = {"block_peer": peer, "watch_peer": peer, "block_domain": lead["domain"]}
-    name = "block_domain" if rule.action == "block_peer" and lead["proxy"] else rule.action
-    target = targets.get(name, lead["host_address"])
-    if lead["total"] < SEVERITIES["high"] or target is None or name == "notify":
-        return Action("notify", None)
-    return Action(name, target)
 
 
 def _distinct(items: Iterable[str | None]) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ import polars as pl
 
 from hixdr import schema
 from hixdr.adapters import sections
+from hixdr.adapters.lines import as_original
 from hixdr.adapters.parsed import Parsed
 from hixdr.adapters.sections import Section, Splitter
 from hixdr.adapters.tally import Tally
@@ -28,7 +29,6 @@ from hixdr.parallel import THREADS, side_by_side
 
 CHUNK_BYTES = 6 << 20
 MEMORY_BYTES = 64 << 20
-LONGEST_ORIGINAL = 8192  # characters
 
 
 class Reading:
@@ -161,7 +161,6 @@ def _pick(chunks: Iterable[bytes], positions: set[int]) -> Iterator[tuple[int, s
         lines = chunk.split(b"\n")
         while waiting and waiting[-1] <= passed:
             position = waiting.pop()
-            line = lines[position - before - 1].decode().removesuffix("\r")
-            yield position, line if len(line) <= LONGEST_ORIGINAL else line[:LONGEST_ORIGINAL] + "…"
+            yield position, as_original(lines[position - before - 1])
         if not waiting:
             return

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.detect.detector import Detector
 from hixdr.engine import Context, Judged, replay
 from hixdr.features.alerts import ReadMeaning, no_meaning

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from hixdr.adapters.tally import Tally
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.errors import HixdrError
 from hixdr.features.home import HomeSurvey
 from hixdr.inputs.reading import Reading

@@ -6,13 +6,13 @@ JSON in ASCII whatever a log held.
 
 import json
 import math
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from hixdr.adapters.tally import Tally
-from hixdr.incidents.model import Action, Attribution, Finding, Incident
+from hixdr.incidents.model import Incident
 from hixdr.outputs.files import write_private
 from hixdr.outputs.overview import totals
 from hixdr.outputs.result import ScanResult
@@ -21,7 +21,7 @@ from hixdr.schema import split_origin
 
 
 def incident_document(incident: Incident, logs: list[Tally]) -> dict[str, Any]:
-    document: dict[str, Any] = _plain(incident)
+    document: dict[str, Any] = plain(incident)
     for finding in document["findings"]:
         finding["evidence"] = [_reference(origin, logs) for origin in finding["evidence"]]
     return document
@@ -44,7 +44,7 @@ def write_stats(path: Path, logs: list[Tally]) -> None:
         }
         for log in logs
     ]
-    write_private(path, json.dumps(_plain({**totals(logs), "files": files}), indent=2) + "\n")
+    write_private(path, json.dumps(plain({**totals(logs), "files": files}), indent=2) + "\n")
 
 
 def _reference(origin: int, logs: list[Tally]) -> dict[str, str | int]:
@@ -52,7 +52,7 @@ def _reference(origin: int, logs: list[Tally]) -> dict[str, str | int]:
     return {"file": encodable(logs[number].path), logs[number].unit: position}
 
 
-def _plain(value: object) -> Any:
+def plain(value: object) -> Any:
     """The value in types that every JSON parser takes."""
     match value:
         case str():
@@ -62,9 +62,9 @@ def _plain(value: object) -> Any:
         case datetime():
             return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
         case list() | tuple():
-            return [_plain(item) for item in value]
+            return [plain(item) for item in value]
         case dict():
-            return {_plain(key): _plain(item) for key, item in value.items()}
-        case Incident() | Finding() | Attribution() | Action():
-            return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+            return {plain(key): plain(item) for key, item in value.items()}
+        case _ if is_dataclass(value):
+            return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     return value

@@ -7,7 +7,7 @@ a kind of finding or a date, permits no line.
 from collections.abc import Iterable, Sequence
 from ipaddress import ip_address
 
-from hixdr.config import Allowance
+from hixdr.config.site import Allowance
 
 
 def is_harmless(entries: Sequence[Allowance], rule: str, addresses: Iterable[str | None], relay: bool = False) -> bool:

@@ -55,9 +55,7 @@ class FullEncoder:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
-            raise HixdrError(
-                f'The encoder "{name}" needs sentence-transformers: pip install "hixdr[train]".'
-            ) from error
+            raise HixdrError(f'The encoder "{name}" needs sentence-transformers: pip install ".[train]".') from error
         try:
             self.model = SentenceTransformer(name, device="cpu", trust_remote_code=False)
         except Exception as error:  # The hub, the file system and each weight format have their own kinds.

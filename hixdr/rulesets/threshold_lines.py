@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from hixdr.config import Allowance
+from hixdr.config.site import Allowance
 from hixdr.rulesets.harmless import is_harmless
 from hixdr.rulesets.noise import Noise
 from hixdr.rulesets.proposal import Proposal

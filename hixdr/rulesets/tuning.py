@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from hixdr.config import Allowance
+from hixdr.config.site import Allowance
 from hixdr.rulesets import child_rules, threshold_lines
 from hixdr.rulesets.links import names_group
 from hixdr.rulesets.noise import RULE_KEY, Census, Noise, alerts_of, take_census

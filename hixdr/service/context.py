@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
-from hixdr.config import Allowance, IPNetwork, Settings
+from hixdr.config import Settings
+from hixdr.config.site import Allowance
+from hixdr.config.values import IPNetwork
 from hixdr.detect.autoencoder import Autoencoder
 from hixdr.detect.detector import Detector, load_networks
 from hixdr.detect.rule_files import load_rules

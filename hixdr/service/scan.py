@@ -18,6 +18,7 @@ from hixdr.outputs.events import EventWriter
 from hixdr.outputs.files import spare_inputs
 from hixdr.outputs.progress import progress
 from hixdr.outputs.result import ScanResult
+from hixdr.respond.policy import Policy
 from hixdr.rulesets.enrich import Enrichment
 from hixdr.service.context import make_context
 from hixdr.service.coverage import Coverage
@@ -70,7 +71,8 @@ def conclude(findings: pl.DataFrame, context: Context, settings: Settings) -> tu
         suggested = findings["signature"].replace_strict(texts, context.read_meaning(texts.to_list())["technique"])
         named = pl.col("techniques")
         findings = findings.with_columns(pl.when(named.list.len() > 0).then(named).otherwise(suggested.str.split(",")))
-    return publish(findings, context.detector, settings.min_severity, settings.daily_budget)
+    incidents, hidden = publish(findings, context.detector, settings.min_severity, settings.daily_budget)
+    return Policy(settings).advise(incidents), hidden
 
 
 def _enrichment(paths: Sequence[Path], outputs: Sequence[Path]) -> Callable[[pl.DataFrame], pl.DataFrame]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.detect.autoencoder import Autoencoder
 from hixdr.detect.cascade import ATTACKS
 from hixdr.detect.scenes import Tokens

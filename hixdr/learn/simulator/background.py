@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from hixdr.config import IPNetwork
+from hixdr.config.values import IPNetwork
 from hixdr.features.addresses import HOME, OUTSIDE, Addresses
 from hixdr.learn.simulator.dice import PUBLIC_OCTETS, Dice
 

@@ -1,18 +1,27 @@
-"""The settings file. Flags override it."""
+"""The kinds of value that settings have, read as people write them."""
 
 import ipaddress
+import os
 import re
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo, model_validator
 
-from hixdr import yaml_file
+from hixdr.errors import HixdrError
 from hixdr.yaml_file import Strict
 
 IPNetwork = ipaddress.IPv4Network | ipaddress.IPv6Network
 Item = TypeVar("Item")
+
+_UNITS = {
+    ",s,sec,second,seconds": 1,
+    "m,min,minute,minutes": 60,
+    "h,hour,hours": 3600,
+    "d,day,days": 86_400,
+    "w,week,weeks": 604_800,
+}
 
 
 def parse_network(text: object) -> IPNetwork:
@@ -56,6 +65,18 @@ def parse_time(text: object, of_bare_date: time = time.max) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def parse_seconds(text: object) -> float:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *([a-z]*)", str(text).strip().lower())
+    unit = match and next((size for names, size in _UNITS.items() if match[2] in names.split(",")), None)
+    if not match or not unit:
+        raise ValueError(f'"{text}" is not a length of time. Write it as 90s, 15m, 12h or 30d')
+    return float(match[1]) * unit
+
+
+def _beside_settings(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "") / path.expanduser()
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -64,51 +85,39 @@ Network = Annotated[IPNetwork, PlainValidator(parse_network)]
 Address = Annotated[str, PlainValidator(_address)]
 OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
 Lower = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
+Domain = Annotated[str, AfterValidator(_domain)]
+Severity = Annotated[Literal["low", "medium", "high", "critical"], Lower]
+Seconds = Annotated[float, PlainValidator(parse_seconds)]
+# Relative to the settings file's folder.
+Place = Annotated[Path, AfterValidator(_beside_settings)]
 
 
-class Allowance(Strict):
-    """Behaviour that the user calls harmless. Every field that is given must match."""
+class Secret(Strict):
+    """Where a password or token is kept. It never stands in the settings, which get copied and shared."""
 
-    address: Network | None = None
-    network: Network | None = None
-    domain: Annotated[str, AfterValidator(_domain)] | None = None
-    rule: Annotated[str, Field(min_length=1)] | None = None
-    kind: Annotated[str, Lower, Field(min_length=1)] | None = None
-    hosts: OneOrMore[Network] = ()
-    until: Annotated[datetime, PlainValidator(lambda text: parse_time(text))] | None = None
-    reason: str = ""
+    env: str | None = None
+    file: Place | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_plain_text(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            raise ValueError("a secret does not belong in this file. Write {env: NAME} or {file: PATH}")
+        return value
 
     @model_validator(mode="after")
-    def _names_something(self) -> Self:
-        if not (self.address or self.network or self.domain or self.rule or self.kind):
-            raise ValueError("an entry needs one of address, network, domain, rule or kind")
-        if self.address and self.network:
-            raise ValueError("give address or network, not both. To narrow an entry to some machines, use hosts")
+    def _names_one_place(self) -> Self:
+        if (self.env is None) == (self.file is None):
+            raise ValueError("give either env or file")
         return self
 
-
-class Machine(Strict):
-    name: Annotated[str, Field(min_length=1)]
-    addresses: OneOrMore[Address]
-
-
-class Settings(Strict):
-    home_nets: OneOrMore[Network] = ()
-    allow: tuple[Allowance, ...] = ()
-    inventory: tuple[Machine, ...] = ()
-    soft_rules: OneOrMore[Path] = ()
-    min_severity: Annotated[Literal["low", "medium", "high", "critical"], Lower] = "medium"
-    daily_budget: Annotated[int, Field(ge=1)] = 5
-    rules: OneOrMore[Path] = ()
-    models: Path | None = None
-    max_state_rows: Annotated[int, Field(ge=100)] = 1_000_000
-
-
-def load_settings(path: Path) -> Settings:
-    settings = yaml_file.load(path, Settings)
-
-    def beside(place: Path) -> Path:
-        return path.parent / place.expanduser()
-
-    places = {name: tuple(map(beside, getattr(settings, name))) for name in ("soft_rules", "rules")}
-    return settings.model_copy(update=places | {"models": settings.models and beside(settings.models)})
+    def reveal(self) -> str:
+        try:
+            text = self.file.read_text("utf-8-sig").strip() if self.file else os.environ.get(self.env or "", "")
+        except (OSError, UnicodeError) as error:
+            raise HixdrError(
+                f"{self.file}: the secret cannot be read ({getattr(error, 'strerror', 'not UTF-8')})."
+            ) from None
+        if not text:
+            raise HixdrError(f"{self.file or f'The environment variable {self.env}'} holds no secret.")
+        return text

@@ -1,0 +1,5 @@
+"""`hixdr console`."""
+
+import typer
+
+commands = typer.Typer()

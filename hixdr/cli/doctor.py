@@ -1,0 +1,5 @@
+"""`hixdr doctor`."""
+
+import typer
+
+commands = typer.Typer()

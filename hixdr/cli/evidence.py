@@ -1,0 +1,5 @@
+"""`hixdr evidence`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`hixdr feedback`."""
+
+import typer
+
+commands = typer.Typer()

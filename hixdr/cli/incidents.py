@@ -1,0 +1,5 @@
+"""`hixdr incidents` and `hixdr why`."""
+
+import typer
+
+commands = typer.Typer()

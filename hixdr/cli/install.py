@@ -1,0 +1,5 @@
+"""`hixdr install` and `hixdr uninstall`."""
+
+import typer
+
+commands = typer.Typer()

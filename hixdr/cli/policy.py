@@ -1,0 +1,5 @@
+"""`hixdr train-policy`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`hixdr respond`."""
+
+import typer
+
+commands = typer.Typer()

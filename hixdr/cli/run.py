@@ -1,0 +1,5 @@
+"""`hixdr run`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`hixdr models`."""
+
+import typer
+
+commands = typer.Typer()

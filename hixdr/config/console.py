@@ -1,0 +1,7 @@
+"""Where the console listens."""
+
+from hixdr.yaml_file import Strict
+
+
+class ConsoleSettings(Strict):
+    pass

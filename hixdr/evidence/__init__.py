@@ -1,0 +1,1 @@
+"""Export a case, and verify an export."""

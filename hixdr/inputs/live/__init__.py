@@ -1,0 +1,1 @@
+"""Sources that have no end: followed files, sockets, queues and indices."""

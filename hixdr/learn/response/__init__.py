@@ -1,0 +1,1 @@
+"""Train the policies that choose responses and rank the queue."""

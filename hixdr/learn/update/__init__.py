@@ -1,0 +1,1 @@
+"""Update the networks after drift, without forgetting and without being poisoned."""

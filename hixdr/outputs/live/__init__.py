@@ -1,0 +1,1 @@
+"""Where the service sends incidents as they change."""

@@ -1,0 +1,1 @@
+"""From an incident to an action: the policy proposes, the gate decides, the actuators act."""

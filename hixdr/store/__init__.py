@@ -1,0 +1,1 @@
+"""What hixdr keeps: one SQLite file in the state folder."""

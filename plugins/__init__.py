@@ -1,0 +1,1 @@
+"""The files that hixdr puts into Suricata, Wazuh, Zeek and Kibana."""
