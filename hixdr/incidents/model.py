@@ -60,9 +60,25 @@ class Attribution:
 
 
 @dataclass(frozen=True, slots=True)
+class Alternative:
+    """An action that was open to the policy and lost."""
+
+    name: str
+    target: str | None
+    # How the policy rated it, as in "expected cost 41".
+    rating: str
+
+
+@dataclass(frozen=True, slots=True)
 class Action:
     name: str
     target: str | None
+    # The id of the finding that names the target.
+    finding: str | None = None
+    # Why it won, in whole sentences.
+    reason: str = ""
+    # Best first.
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

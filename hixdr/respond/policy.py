@@ -17,6 +17,11 @@ class Policy:
         advised = [replace(one, action=_action(one), priority=one.log_odds) for one in incidents]
         return sorted(advised, key=lambda incident: -incident.priority)
 
+    def decide(self, incident: Incident, taken: Sequence[str]) -> Action:
+        """The next action. `taken` names those already carried out for it, and none but `observe` comes twice."""
+        action = _action(incident)
+        return Action("observe", None) if action.name in taken else action
+
 
 def _action(incident: Incident) -> Action:
     """Advice only. Nothing stronger than telling a person is advised on doubtful or forgeable evidence."""
