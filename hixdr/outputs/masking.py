@@ -1,0 +1,80 @@
+"""Take passwords, tokens and keys out of log text before it leaves the machine.
+
+A secret is known by what stands before it or by its shape, so one with neither gets through. Every pattern takes time
+in proportion to the text, whatever an attacker has put there.
+"""
+
+import re
+from dataclasses import replace
+
+from hixdr.incidents.model import Finding, Incident
+
+MASK = "[masked]"
+
+_WORDS = (
+    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?|auth|sig|otp|psk)|secret|token|credentials?"
+    r"|(?:api|access|account|private|secret|auth|license)[_-]?key|sess(?:ion)?[_-]?id)"
+)
+# In quotes, which JSON may have escaped and a cut may have left open, or else up to the next separator.
+_QUOTED = r"""\\"(?:(?!\\").)*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'[^']*+'?"""
+_VALUE = rf"""(?:{_QUOTED}|[^\s"&]++)"""
+_ARGUMENTS = r"[^\n|;&]{0,200}?"
+# Each is what stands before a secret, and the secret.
+_SHAPES = (
+    (r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----", r"(?s:.+?)(?=-----END|\Z)"),
+    (r"""(?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,9}""", rf"""(?:{_QUOTED}|[^\r\n\t]++)"""),
+    (r"\bbearer ", r"[\w.~+/=-]{12,}+"),
+    (r"://[^\s/:]{0,200}:", r"[^\s/]{1,500}(?=@)"),
+    (r"://", r"[\w-]{20,500}+(?=@)"),
+    (rf"""{_WORDS}\\?["']?[ \t]{{0,9}}(?:=>?|:|%3d)[ \t]{{0,9}}""", _VALUE),
+    (r"[?&](?:key|code|session|signature|x-amz-signature)=", _VALUE),
+    (r"<(?:password|secret|token)>", r"[^<]++"),
+    (rf"(?<!\S)--?[a-z-]{{0,30}}{_WORDS} {{1,9}}", _VALUE),
+    (rf"\b(?-i:(?:mysql\w{{0,9}}|mariadb|7za?|rar)\b{_ARGUMENTS} -p)", _VALUE),
+    (rf"\b(?:sshpass|psexec\w{{0,2}}|docker login|mongo\w{{0,9}}|sqlcmd)\b{_ARGUMENTS} -p ?", _VALUE),
+    (rf"\b(?:ldap\w{{3,9}}\b{_ARGUMENTS} -w|redis-cli\b{_ARGUMENTS} -a) ", _VALUE),
+    (r"""(?<!\S)(?:-u ?|--user[ =]|--proxy-user[ =])["']?[^\s:%]{1,100}[:%]""", _VALUE),
+    (r"\bnet1?(?:\.exe)?\"? {1,9}user {1,9}\S{1,100} {1,9}(?!/)", _VALUE),
+    (r"/u(?:ser)?:\S{1,100} {1,9}(?!/)|(?<!\S)/(?:p:|rp )", _VALUE),
+    (r"\\\\\S{1,200} (?!/)", r"\S{1,200}+(?= /u(?:ser)?:)"),
+    (r"(?:ConvertTo-SecureString(?: -AsPlainText| -Force| -String){0,3}|identified by) ", _VALUE),
+    (r"\becho ", r"[^\n|]{1,200}+(?=\| ?(?:sudo )?(?:chpasswd|passwd|-S))"),
+    (r"(?-i:\bPASS )", _VALUE),
+    (r"hooks\.slack\.com/services/", _VALUE),
+    (r"(?<![\w-])", r"(?-i:eyJ[\w-]{8,}+\.[\w-]++\.[\w-]*+)"),
+    (
+        r"(?<![\w-])",
+        r"(?-i:(?:A[KS]IA|AIza|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|sk[_-](?:live|proj))[\w-]{16,}+)",
+    ),
+)
+_SECRET = re.compile("|".join(f"({before}){secret}" for before, secret in _SHAPES), re.IGNORECASE)
+
+
+def masked(text: str) -> str:
+    return _SECRET.sub(lambda match: match[match.lastindex or 0] + MASK, text)
+
+
+def masked_incident(incident: Incident) -> Incident:
+    """With every field masked that can hold text from a log."""
+    return replace(
+        incident,
+        host_name=_if_any(incident.host_name),
+        domains=tuple(map(masked, incident.domains)),
+        summary=masked(incident.summary),
+        findings=tuple(map(_masked_finding, incident.findings)),
+        action=replace(incident.action, target=_if_any(incident.action.target)),
+    )
+
+
+def _masked_finding(finding: Finding) -> Finding:
+    return replace(
+        finding,
+        host_name=_if_any(finding.host_name),
+        domain=_if_any(finding.domain),
+        user=_if_any(finding.user),
+        summary=masked(finding.summary),
+    )
+
+
+def _if_any(text: str | None) -> str | None:
+    return text and masked(text)
