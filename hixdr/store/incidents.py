@@ -11,7 +11,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from hixdr.errors import HixdrError
 from hixdr.incidents.model import Incident
-from hixdr.store.chain import HIXDR, record
+from hixdr.store.chain import HIXDR, record, record_lines, record_version
 from hixdr.store.database import Store
 
 # `withdrawn`: raised before its window had closed, and the rest of the window did not bear it out.
@@ -105,9 +105,9 @@ def put(store: Store, incident: Incident, new_lines: Mapping[int, Original]) -> 
         store.db.executemany("INSERT OR IGNORE INTO mentions VALUES (?, ?)", names)
         lines = [(incident.id, origin, *line) for origin, line in new_lines.items()]
         store.db.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?, ?)", lines)
-        if not before or before["severity"] != incident.severity:
-            details = {"severity": incident.severity, "summary": incident.summary}
-            record(store, HIXDR, "rescored" if before else "found", incident.id, details)
+        what = "found" if not before else "rescored" if before["severity"] != incident.severity else None
+        record_version(store, incident.id, document, what, {"severity": incident.severity, "summary": incident.summary})
+        record_lines(store, incident.id, new_lines)
 
 
 def set_status(store: Store, id: str, status: Status, who: str, note: str = "", into: str | None = None) -> None:
