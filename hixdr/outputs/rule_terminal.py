@@ -1,7 +1,7 @@
 """Show an audit in a terminal: the counts, then the first few of each section, however many rules there are."""
 
 from hixdr.outputs import rule_overview as overview
-from hixdr.outputs.terminal import _BOLD, _DIM, _PLAIN, _Page
+from hixdr.outputs.sheet import BOLD, DIM, PLAIN, Sheet
 from hixdr.outputs.words import listed
 from hixdr.rulesets import coverage
 from hixdr.rulesets.audit import Audit
@@ -18,15 +18,15 @@ _THINNEST_SHOWN = 4
 
 
 def print_audit(audit: Audit) -> None:
-    page = _Page(stderr=False)
+    page = Sheet()
     sections = overview.sections(audit)
     for label, text in overview.facts(audit):
-        page.line((label.ljust(_INDENT), _DIM), (text, _PLAIN))
+        page.line((label.ljust(_INDENT), DIM), (text, PLAIN))
     page.line()
-    page.line((f"{overview.headline(sections, audit)}.", _BOLD))
+    page.line((f"{overview.headline(sections, audit)}.", BOLD))
     for section in sections:
         own = f"  ({section.own:,} in your own rules)" if 0 < section.own < len(section.entries) else ""
-        page.line((f"{len(section.entries):>8,}  {section.title}{own}", _PLAIN if section.entries else _DIM))
+        page.line((f"{len(section.entries):>8,}  {section.title}{own}", PLAIN if section.entries else DIM))
     for section in sections:
         _add_section(page, section)
     _add_coverage(page, audit)
@@ -39,17 +39,17 @@ def print_audit(audit: Audit) -> None:
     page.print()
 
 
-def _heading(page: _Page, title: str, shown: int = 0, total: int = 0) -> None:
+def _heading(page: Sheet, title: str, shown: int = 0, total: int = 0) -> None:
     page.line()
-    page.line((title, _BOLD), (f"  first {shown} of {total:,}" if total > shown else "", _DIM))
+    page.line((title, BOLD), (f"  first {shown} of {total:,}" if total > shown else "", DIM))
 
 
-def _entry(page: _Page, label: str, title: str) -> None:
+def _entry(page: Sheet, label: str, title: str) -> None:
     room = max(page.width - _INDENT, 20)
-    page.line((f"{label:{_INDENT - 1}} ", _BOLD), (title if len(title) <= room else f"{title[: room - 3]}...", _PLAIN))
+    page.line((f"{label:{_INDENT - 1}} ", BOLD), (title if len(title) <= room else f"{title[: room - 3]}...", PLAIN))
 
 
-def _add_section(page: _Page, section: overview.Section) -> None:
+def _add_section(page: Sheet, section: overview.Section) -> None:
     if shown := section.entries[: FAULTS_SHOWN if section.is_fault else ADVICE_SHOWN]:
         _heading(page, section.title, len(shown), len(section.entries))
     for entry in shown:
@@ -60,7 +60,7 @@ def _add_section(page: _Page, section: overview.Section) -> None:
             page.paragraphs([f"{entry.title}: {entry.text}"], hang=_INDENT)
 
 
-def _add_coverage(page: _Page, audit: Audit) -> None:
+def _add_coverage(page: Sheet, audit: Audit) -> None:
     _heading(page, overview.coverage(audit))
     if not audit.techniques:
         return
@@ -75,7 +75,7 @@ def _add_coverage(page: _Page, audit: Audit) -> None:
     page.paragraphs([", ".join(least)], "Least", indent=2)
 
 
-def _add_tuning(page: _Page, tuning: Tuning) -> None:
+def _add_tuning(page: Sheet, tuning: Tuning) -> None:
     shown = tuning.rules[:NOISY_SHOWN]
     _heading(page, "Noisiest rules", len(shown), tuning.census.rules)
     for entry in shown:
@@ -91,4 +91,4 @@ def _add_tuning(page: _Page, tuning: Tuning) -> None:
         _heading(page, title, len(fitting), len(texts))
         # Not wrapped and not indented: these are to be copied.
         for row in "\n".join(fitting).split("\n"):
-            page.line((row, _PLAIN))
+            page.line((row, PLAIN))
