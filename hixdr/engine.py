@@ -12,6 +12,7 @@ from itertools import chain, pairwise
 import numpy as np
 import polars as pl
 
+from hixdr.detect.activity import activity_of
 from hixdr.detect.detector import Detector
 from hixdr.detect.findings import extend_findings
 from hixdr.detect.fusion import Judgement, judge
@@ -47,6 +48,7 @@ class Context:
     read_meaning: ReadMeaning = no_meaning
     # Every log has passed this time, so the windows before it close even if no later event has come.
     complete_until: datetime | None = None
+    tell_activity: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Judged:
     hosts: pl.Series
     # What the findings came from.
     judgement: Judgement
+    # Each host's windows, if the context asks for them.
+    activity: pl.DataFrame | None
 
 
 def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
@@ -120,5 +124,6 @@ def _judge(
         return tables, earlier + later
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
-    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement)
+    activity = activity_of(measured, hosts, judgement) if context.tell_activity else None
+    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity)
     return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]

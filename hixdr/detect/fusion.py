@@ -34,6 +34,8 @@ class Judgement:
     tokens: Tokens
     # For each token, the highest log-odds that any rule came to, however low.
     log_odds: Array
+    # And which rule that was.
+    rules: Array
 
 
 def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array, detector: Detector) -> Judgement:
@@ -42,15 +44,20 @@ def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array,
     candidates, tokens = find_candidates(measured, hosts, scores, unaided)
     verdicts = detector.networks.cascade(memory, tokens) if detector.networks else None
     peaks, fired = np.full(len(tokens.codes), -np.inf), []
+    closest = np.full(len(peaks), None)
     for part in candidates:
         for rules, rows in _panels(part, detector, verdicts):
             opinions = list(_opinions(rules, Facts(rows), detector))
-            is_token, highest = rows["token"].is_not_null().to_numpy(), np.max([own for own, _ in opinions], axis=0)
-            np.maximum.at(peaks, rows["token"].drop_nulls().to_numpy(), highest[is_token])
+            by_rule, numbers = np.array([own for own, _ in opinions]), rows["token"].fill_null(-1).to_numpy()
+            highest = by_rule.max(axis=0)
+            leads = np.flatnonzero(numbers >= 0)
+            leads = leads[highest[leads] > peaks[numbers[leads]]]
+            peaks[numbers[leads]] = highest[leads]
+            closest[numbers[leads]] = np.array([rule.id for rule in rules], object)[by_rule[:, leads].argmax(axis=0)]
             if (highest >= _LOW).any():
                 fired.append(_results(rows, rules, opinions, part.subject))
     results = _labelled(_without_spare_hunches(pl.concat(fired), detector), measured, verdicts) if fired else None
-    return Judgement(results, tokens, peaks)
+    return Judgement(results, tokens, peaks, closest)
 
 
 def _panels(

@@ -40,12 +40,13 @@ _STATE += ["cusum", "censored"]
 def watch(memory: Memory, hosts: Subject) -> Subject:
     """The hosts' rows with the monitor's features, and its evidence as `monitor_log_odds`."""
     totals = np.log1p(hosts.rows.select(pl.col(AGGREGATES).cast(pl.Float64)).to_numpy(order="c"))
-    verdicts = np.zeros((len(totals), 4))
+    verdicts, before = np.zeros((len(totals), 4)), np.zeros((len(totals), len(_STATE)), np.float32)
     with Ledger(memory, "monitor", hosts.rows.select("window", key="about"), PAIR_IDLE) as ledger:
         state = np.column_stack([ledger.recall(name, 0.0) for name in _STATE])
         # Each window depends on the one before, so hosts advance together, one window at a time.
         running, rows = np.arange(len(ledger.opening)), ledger.opening
         while len(rows):
+            before[rows] = state[running]
             state[running], verdicts[rows] = _advance(state[running], totals[rows])
             more = rows < ledger.closing[running]
             running, rows = running[more], rows[more] + 1
@@ -55,7 +56,15 @@ def watch(memory: Memory, hosts: Subject) -> Subject:
     deviation, alert, block, cusum = verdicts.T
     evidence = np.maximum(alert * _ALERT_LOG_ODDS, block * _BLOCK_LOG_ODDS) + (cusum >= _CUSUM_ALARM) * _CUSUM_LOG_ODDS
     features = {"deviation": deviation, "monitor_alert": alert > 0, "monitor_block": block > 0, "slow_rise": cusum}
-    return replace(hosts, rows=hosts.rows.with_columns(**features, monitor_log_odds=evidence))
+    return replace(hosts, rows=hosts.rows.with_columns(**features, **_bands(before), monitor_log_odds=evidence))
+
+
+def _bands(state: Array) -> dict[str, Array]:
+    """What was usual for each aggregate, as `NAME_low` and `NAME_high`. NaN while the monitor is learning."""
+    mean = np.where(state[:, _COUNT] >= WARM_UP_WINDOWS, state[:, _MEAN], np.nan)
+    width = _CENSOR_AT * np.maximum(np.sqrt(state[:, _VARIANCE]), _LEAST_SIGMA)
+    edges = {"low": np.expm1(np.maximum(mean - width, 0)), "high": np.expm1(mean + width)}
+    return {f"{name}_{side}": edge[:, at] for at, name in enumerate(AGGREGATES) for side, edge in edges.items()}
 
 
 def _advance(state: Array, totals: Array) -> tuple[Array, Array]:
