@@ -30,6 +30,19 @@ class Allowance(Strict):
         return self
 
 
+class Marked(Allowance):
+    """What an analyst's mark silences. It comes from the state, and never from the settings file."""
+
+    # Columns of a rule's result, with the value that each must have. None asks for there to be none.
+    like: dict[str, str | int | bool | None]
+    # In log-odds. A stronger result is not what was marked.
+    ceiling: float | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:  # type: ignore[override]
+        return self
+
+
 class Machine(Strict):
     name: Annotated[str, Field(min_length=1)]
     addresses: OneOrMore[Address]

@@ -1,16 +1,17 @@
 """The user's allowlist.
 
 An entry about traffic removes its contacts before anything is counted, so it holds for every detector. An entry
-about one kind of finding, or one soft rule, removes that rule's results.
+about one kind of finding, or one soft rule, removes that rule's results. So does an analyst's mark.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import polars as pl
 
-from hixdr.config.site import Allowance
+from hixdr.config.site import Allowance, Marked
 from hixdr.config.values import IPNetwork
 from hixdr.features.addresses import Addresses
 from hixdr.features.clock import MICROS
@@ -35,13 +36,19 @@ class _Test:
 class Allowlist:
     def __init__(self, entries: Sequence[Allowance], soft_rules: Collection[str]) -> None:
         tests: dict[object, _Test] = {}
+        marks: dict[tuple[str, ...], list[dict[str, object]]] = defaultdict(list)
         for entry in entries:
+            if isinstance(entry, Marked):
+                until = entry.until and _micros(entry.until)
+                marks[tuple(entry.like)].append({**entry.like, "until": until, "ceiling": entry.ceiling})
+                continue
             network = entry.address or entry.network
             shared = (entry.rule, entry.kind, entry.hosts, entry.until)
             apart = entry if network and entry.domain else (shared, bool(network), bool(entry.domain))
             test = tests.setdefault(apart, _Test(*shared))
             test.networks += [network] if network else []
             test.domains += [entry.domain] if entry.domain else []
+        self._marks = {names: pl.DataFrame(rows, infer_schema_length=None) for names, rows in marks.items()}
         self._on_results = [test for test in tests.values() if test.kind or test.rule in soft_rules]
         self._on_traffic = [test for test in tests.values() if not (test.kind or test.rule in soft_rules)]
 
@@ -67,9 +74,24 @@ class Allowlist:
 
     def spare(self, results: pl.DataFrame) -> pl.DataFrame:
         """The rule results that no entry covers."""
+        for names, marks in self._marks.items():
+            results = _unmarked(results, names, marks)
         if not self._on_results:
             return results
         return results.filter(~_matched(results.with_columns(at="end"), self._on_results))
+
+
+def _micros(moment: datetime) -> int:
+    return int(moment.timestamp() * MICROS)
+
+
+def _unmarked(results: pl.DataFrame, names: Sequence[str], marks: pl.DataFrame) -> pl.DataFrame:
+    """A join, since one verdict can leave thousands of marks."""
+    marks = marks.with_columns(pl.col(name).cast(results.schema[name]) for name in names)
+    met = results.select(*names, "end", "log_odds").with_row_index().join(marks, on=names, nulls_equal=True)
+    within = (pl.col("end") <= pl.col("until"), pl.col("log_odds") <= pl.col("ceiling"))
+    covered = met.filter(limit.fill_null(True) for limit in within)["index"]
+    return results.filter(~pl.int_range(pl.len(), dtype=covered.dtype).is_in(covered.implode()))
 
 
 def _matched(rows: pl.DataFrame, tests: Sequence[_Test]) -> pl.Series:
@@ -92,6 +114,6 @@ def _matched(rows: pl.DataFrame, tests: Sequence[_Test]) -> pl.Series:
         if test.kind:
             conditions.append(pl.col("kind") == test.kind)
         if test.until:
-            conditions.append(pl.col("at") <= int(test.until.timestamp() * MICROS))
+            conditions.append(pl.col("at") <= _micros(test.until))
         matches.append(pl.all_horizontal(conditions).fill_null(False))
     return rows.select(pl.any_horizontal(matches)).to_series()

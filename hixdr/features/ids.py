@@ -16,6 +16,14 @@ def text_id(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
+def spelled_id(id: int) -> str:
+    return id.to_bytes(8, signed=True).hex()
+
+
+def parse_id(spelled: str) -> int:
+    return int.from_bytes(bytes.fromhex(spelled), signed=True)
+
+
 def distinct_ids(texts: pl.Series) -> pl.Series:
     digests = b"".join([blake2b(text, digest_size=8).digest() for text in texts.cast(pl.Binary).to_list()])
     return pl.Series(np.frombuffer(digests, "<i8"))

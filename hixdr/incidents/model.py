@@ -22,6 +22,8 @@ class Grounds:
     dropped: int = 0
     # The `action` of its soft rule.
     remedy: str = "notify"
+    # The machine at the other end, if that is a protected one.
+    peer_asset: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,8 @@ class Incident:
     counterfactual: str | None
     # The kind of attack that the hybrid network takes it for, if it takes it for one.
     resembles: str | None
+    # It only gathers findings to keep the queue short, and they may have nothing to do with each other.
+    mixed: bool = False
     # These two come from the policies. The queue is read from the highest priority down.
     action: Action = Action("observe", None)
     priority: float = 0.0

@@ -12,6 +12,7 @@ import polars as pl
 from hixdr.detect.detector import Detector
 from hixdr.detect.severity import SEVERITIES, score_of, severity_of
 from hixdr.detect.soft_rule import SoftRule
+from hixdr.features.ids import spelled_id
 from hixdr.incidents.budget import OVER_BUDGET, WIDESPREAD, grouped
 from hixdr.incidents.correlate import INTERNET, correlate
 from hixdr.incidents.explain import explain
@@ -62,6 +63,7 @@ def _incident(story: Sequence[Row], detector: Detector) -> Incident:
         techniques=_distinct(technique for finding in findings for technique in finding.techniques),
         findings=findings,
         resembles=None if lead.severity == "low" else story[0]["resembles"],
+        mixed=len(findings) > 1 and story[0]["folded"] not in (None, WIDESPREAD),
         **vars(explain(story, findings, detector)),
     )
 
@@ -88,11 +90,12 @@ def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
         user=row["user"],
         sensor_rule=row["sensor_rule"],
         grounds=Grounds(
-            asset=f"{row['asset'] % 2**64:016x}",
+            asset=spelled_id(row["asset"]),
             **{name: bool(row[name]) for name in ("outbound", "peer_inside", "via_hub", "proven")},
             proxy=row["proxy"],
             dropped=row["dropped"],
             remedy=rule.action,
+            peer_asset=spelled_id(row["peer_asset"]) if row["peer_inside"] else "",
         ),
     )
 

@@ -1,6 +1,7 @@
 """What the service runs for this part."""
 
 from hixdr.config import Settings
+from hixdr.store import marks
 from hixdr.store.database import Store
 from hixdr.store.duties import Job, Watcher
 
@@ -15,4 +16,4 @@ def watchers(settings: Settings) -> list[Watcher]:
 
 def as_learned(store: Store, settings: Settings) -> Settings:
     """The settings with the analyst's marks among `allow`, and the promoted models as `models`."""
-    return settings
+    return settings.model_copy(update={"allow": (*settings.allow, *marks.allowances(store))})
