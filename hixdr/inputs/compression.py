@@ -17,8 +17,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+GZIP = b"\x1f\x8b"
 _OPENERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
-    b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
+    GZIP: lambda file: gzip.GzipFile(fileobj=file),
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\x00": lzma.LZMAFile,
     b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
@@ -26,6 +27,10 @@ _OPENERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
 }
 # A decompressor that meets damage drops the piece it was working on.
 _LARGEST_UNPACKED_PIECE = 1 << 16
+
+
+def is_compressed(head: bytes) -> bool:
+    return head.startswith(tuple(_OPENERS))
 
 
 def content(file: BufferedReader, size: int, warn: Callable[[str], None]) -> Iterator[bytes]:

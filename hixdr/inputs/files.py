@@ -50,14 +50,14 @@ def find(paths: Sequence[str]) -> list[LogFile]:
                 f"{name}: {error.strerror}. Give a log file, a folder of logs, or - for standard input."
             ) from error
         if stat.S_ISFIFO(status.st_mode):
-            found.append(LogFile(Tally(_printable(name)), Path(name), None))
+            found.append(LogFile(Tally(printable(name)), Path(name), None))
         else:
             found += _walk(Path(name), visited)
     return found
 
 
 def _walk(path: Path, visited: set[tuple[int, int]]) -> Iterator[LogFile]:
-    tally = Tally(_printable(str(path)))
+    tally = Tally(printable(str(path)))
     try:
         status = path.stat()
         if identity(status) in visited:
@@ -81,5 +81,5 @@ def unreadable(error: OSError) -> str:
     return f"cannot be read ({error.strerror}){advice}"
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")

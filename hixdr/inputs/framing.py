@@ -12,8 +12,8 @@ from hixdr.adapters.lines import LONGEST_LINE, OVERLONG
 from hixdr.adapters.tally import Tally
 from hixdr.inputs import documents
 
-_HEAD = 1 << 20
-_ANY_RECORD = re.compile(rb'#fields\W|"(?:ts|event_type|agent|agentless)"\s*:')
+HEAD = 1 << 20
+ANY_RECORD = re.compile(rb'#fields\W|"(?:ts|event_type|agent|agentless)"\s*:')
 # What a file is instead, by how it begins.
 _OTHER_FORMATS = {
     rb"\xff\xfe|\xfe\xff": "saved as UTF-16; save it as UTF-8",
@@ -24,9 +24,11 @@ _OTHER_FORMATS = {
     rb'(?:#|\{")[^\r\n]*\r[^\n]+\Z': "its lines end in a carriage return alone; convert them to line feeds",
     rb"SQLite format 3": "a database",
 }
+EMPTY = "empty"
+HEADERLESS = "Zeek rows without their #fields header line"
 _WITHOUT_RECORDS = {
-    rb"\s*$": "empty",
-    rb"\d+\.\d{6}\t|ts[\t,;]": "Zeek rows without their #fields header line",
+    rb"\s*$": EMPTY,
+    rb"\d+\.\d{6}\t|ts[\t,;]": HEADERLESS,
     rb"\s*\*\* Alert ": "Wazuh's text log; give alerts.json instead",
     rb"\S+ +(?:\[\w+\] )?\[\*\*\] ": "Suricata's fast.log; give eve.json instead",
 }
@@ -36,21 +38,24 @@ NOT_A_LOG = "not a Suricata, Wazuh or Zeek log"
 def chunks(pieces: Iterator[bytes], size: int, tally: Tally) -> Iterator[bytes]:
     """Chunks of about `size` bytes. Sets the tally's unit, or says there why the file is skipped."""
     head, pieces = _peek(pieces)
-    if other := _first_match(_OTHER_FORMATS, head):
+    if other := other_format(head):
         tally.skipped = other
         return
-    # Truncating a log under its writer leaves a run of NULs.
-    head, pieces = _peek(piece.translate(None, b"\0") if b"\0" in piece else piece for piece in pieces)
+    head, pieces = _peek(map(without_nuls, pieces))
     if documents.is_document(head):
         tally.unit = "record"
         pieces = documents.lines(pieces)
-    head, lines = _peek(map(_as_utf8, _whole_lines(pieces, size)))
-    if _ANY_RECORD.search(head):
+    head, lines = _peek(map(as_utf8, _whole_lines(pieces, size)))
+    if ANY_RECORD.search(head):
         yield from lines
     elif head.startswith(OVERLONG.encode()):
         tally.skipped = f"begins with a line longer than {LONGEST_LINE >> 20} MiB, and {NOT_A_LOG}"
     else:
         tally.skipped = _first_match(_WITHOUT_RECORDS, head) or NOT_A_LOG
+
+
+def other_format(head: bytes) -> str | None:
+    return _first_match(_OTHER_FORMATS, head)
 
 
 def _first_match(patterns: dict[bytes, str], head: bytes) -> str | None:
@@ -63,38 +68,59 @@ def _peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     for piece in pieces:
         taken.append(piece)
         length += len(piece)
-        if length >= _HEAD:
+        if length >= HEAD:
             break
-    return b"".join(piece[:_HEAD] for piece in taken)[:_HEAD], chain(iter(taken), pieces)
+    return b"".join(piece[:HEAD] for piece in taken)[:HEAD], chain(iter(taken), pieces)
+
+
+class LineCutter:
+    """Holds back the line that has not ended. No piece may be longer than a line's limit."""
+
+    def __init__(self) -> None:
+        self._begun: list[bytes] = []
+        self._length = 0
+
+    def feed(self, piece: bytes) -> list[bytes | memoryview]:
+        """The parts of the lines that this piece ends."""
+        first_end, last_end = piece.find(b"\n"), piece.rfind(b"\n") + 1
+        self._length += first_end if last_end else len(piece)
+        overlong = self._length > LONGEST_LINE
+        if overlong:
+            self._begun = [OVERLONG.encode()]
+        if not last_end:
+            self._begun += [] if overlong else [piece]
+            return []
+        whole: list[bytes | memoryview] = [*self._begun, memoryview(piece)[first_end if overlong else 0 : last_end]]
+        self._begun, self._length = [piece[last_end:]], len(piece) - last_end
+        return whole
+
+    def rest(self) -> bytes:
+        return b"".join(self._begun)
 
 
 def _whole_lines(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
-    """No piece may be longer than a line's limit, so only a line that spans pieces can pass it."""
+    cutter = LineCutter()
     whole: list[bytes | memoryview] = []
-    begun: list[bytes] = []
-    whole_length = begun_length = 0
+    length = 0
     for piece in pieces:
-        first_end, last_end = piece.find(b"\n"), piece.rfind(b"\n") + 1
-        begun_length += first_end if last_end else len(piece)
-        overlong = begun_length > LONGEST_LINE
-        if overlong:
-            begun = [OVERLONG.encode()]
-        if not last_end:
-            begun += [] if overlong else [piece]
-            continue
-        whole += [*begun, memoryview(piece)[first_end if overlong else 0 : last_end]]
-        whole_length += begun_length + last_end - first_end
-        begun, begun_length = [piece[last_end:]], len(piece) - last_end
-        if whole_length >= size // 2:
+        parts = cutter.feed(piece)
+        whole += parts
+        length += sum(map(len, parts))
+        if parts and length >= size // 2:
             yield b"".join(whole)
-            whole, whole_length = [], 0
-    if begun_length:
-        whole += [*begun, b"\n"]
+            whole, length = [], 0
+    if rest := cutter.rest():
+        whole += [rest, b"\n"]
     if whole:
         yield b"".join(whole)
 
 
-def _as_utf8(chunk: bytes) -> bytes:
+def without_nuls(piece: bytes) -> bytes:
+    """Truncating a log under its writer leaves a run of NULs."""
+    return piece.translate(None, b"\0") if b"\0" in piece else piece
+
+
+def as_utf8(chunk: bytes) -> bytes:
     if chunk.isascii():
         return chunk
     # Joined files bring their byte-order marks along.
