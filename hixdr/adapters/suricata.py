@@ -150,8 +150,22 @@ def _request(field: Fields) -> Columns:
     }
 
 
+def _unless_overwritten(field: Fields, handshake: pl.Expr) -> pl.Expr:
+    """With `xff` set to `overwrite`, either address can be the text of a header, which completed no handshake."""
+    header = pl.coalesce(field.text("alert/xff"), field.text("http/xff"))
+    copied = (header.str.contains(field.text(end), literal=True) for end in ("src_ip", "dest_ip"))
+    return either(pl.any_horizontal(copied), pl.lit(False), handshake)
+
+
 def _http(field: Fields) -> Columns:
-    return _connection(field, "http") | _request(field) | {"http.response.body.bytes": field.count("http/length")}
+    return (
+        _connection(field, "http")
+        | _request(field)
+        | {
+            "http.response.body.bytes": field.count("http/length"),
+            "hixdr.handshake": _unless_overwritten(field, pl.lit(None, pl.Boolean)),
+        }
+    )
 
 
 def _tls(field: Fields) -> Columns:
@@ -191,6 +205,13 @@ def _alert(field: Fields) -> Columns:
     dropped = pl.coalesce(field.text("verdict/action") == "drop", field.text("alert/action") == "blocked")
     priority = field.count("alert/severity").fill_null(3)
     request = _request(field)
+    # Suricata tells a protocol only from a stream whose sequence numbers fit, which a blind sender's do not.
+    in_session = pl.when(
+        field.transport("proto") == "tcp",
+        field.protocol("app_proto").is_not_null(),
+        field.count("flow/pkts_toserver") >= 3,
+        field.count("flow/pkts_toclient") >= 1,
+    )
     return (
         _connection(field, from_server=from_server)
         | request
@@ -204,6 +225,7 @@ def _alert(field: Fields) -> Columns:
             "hixdr.level": priority.replace_strict(_LEVEL_OF_PRIORITY, default=_LOWEST_LEVEL),
             "threat.technique.id": traffic.filled(field.texts("alert/metadata/mitre_technique_id")),
             "hixdr.dropped": dropped,
+            "hixdr.handshake": _unless_overwritten(field, in_session.then(True)),
         }
     )
 

@@ -23,6 +23,8 @@ TELLTALES = {
 _ALERT_LEVEL = 3  # the lowest that Wazuh itself writes to alerts.json
 _FAILED_LOGIN = ["authentication_failed", "authentication_failures", "invalid_login", "win_authentication_failed"]
 _ACCOUNT_CHANGE = ["adduser", "account_changed"]
+# sshd writes the client's address after all text that the client chose.
+_SSHD_CLIENT = r"^(?:Failed|Accepted|Invalid user) .* from (\S+) port \d+(?: ssh2)?(?:: \S+ \S+)?$"
 
 _field = Fields()
 _data = Fields("data/", strict=False)
@@ -68,11 +70,14 @@ def _in_groups(names: list[str]) -> pl.Expr:
     return _groups.str.contains(rf"(?:^|,) ?(?:{'|'.join(names)})(?:,|$)")
 
 
-def _envelope() -> Columns:
-    rule = _field.text("rule/id")
-    # Remote syslog arrives as the manager's own, with the sender's address as the location.
+def _syslog_sender() -> pl.Expr:
+    """Remote syslog arrives as the manager's own, with the sender's address as the location."""
     on_manager = _field.text("agent/id") == "000"
-    sender = traffic.address(pl.when(on_manager).then(_field.text("location")).str.replace("^.*->", ""))
+    return traffic.address(pl.when(on_manager).then(_field.text("location")).str.replace("^.*->", ""))
+
+
+def _envelope() -> Columns:
+    rule, sender = _field.text("rule/id"), _syslog_sender()
     own_log = sender.is_null()
     agentless = _field.text("agentless/host")
     return {
@@ -107,21 +112,38 @@ def _syslog() -> Columns:
     url = _data.text("url")
     status = pl.when(url.is_not_null()).then(_data.text("id").str.extract(r"^([1-5]\d\d)$"))
     transport = _data.transport("protocol")
-    return _syslog_users() | {
-        "event.outcome": _login_by_rule(),
-        "event.action": _data.text("action"),
-        "source.ip": pl.coalesce(_data.address("srcip"), _data.address("src_ip"), zeek_source),
-        "source.port": _data.port("srcport"),
-        "destination.ip": pl.coalesce(_data.address("dstip"), _data.address("dest_ip"), zeek_destination),
-        "destination.port": _data.port("dstport"),
-        "network.transport": pl.when(transport != "other").then(transport),
-        "url.original": url,
-        # The access log decoder puts the method in `protocol`.
-        "http.request.method": pl.when(url.is_not_null(), transport == "other").then(_data.text("protocol")),
-        "http.response.status_code": status,
-        "file.path": pl.coalesce(_data.text("file"), _data.text("audit/file/name")),
-        "process.executable": pl.coalesce(_data.text("audit/exe"), _data.text("command").str.extract(r"^(\S+)")),
-        "process.command_line": _data.text("command"),
+    told = pl.coalesce(_data.address("srcip"), _data.address("src_ip"), zeek_source)
+    return (
+        _syslog_users()
+        | _source(told)
+        | {
+            "event.outcome": _login_by_rule(),
+            "event.action": _data.text("action"),
+            "source.port": _data.port("srcport"),
+            "destination.ip": pl.coalesce(_data.address("dstip"), _data.address("dest_ip"), zeek_destination),
+            "destination.port": _data.port("dstport"),
+            "network.transport": pl.when(transport != "other").then(transport),
+            "url.original": url,
+            # The access log decoder puts the method in `protocol`.
+            "http.request.method": pl.when(url.is_not_null(), transport == "other").then(_data.text("protocol")),
+            "http.response.status_code": status,
+            "file.path": pl.coalesce(_data.text("file"), _data.text("audit/file/name")),
+            "process.executable": pl.coalesce(_data.text("audit/exe"), _data.text("command").str.extract(r"^(\S+)")),
+            "process.command_line": _data.text("command"),
+        }
+    )
+
+
+def _source(told: pl.Expr) -> Columns:
+    """Wazuh's sshd decoder takes the first address in a line, and that may stand in a user name."""
+    line = pl.when(_field.text("decoder/name") == "sshd").then(_field.text("full_log"))
+    message = line.str.extract(r"sshd[\w-]*(?:\[\d+\])?: (.*)")
+    client = traffic.address(message.str.extract(_SSHD_CLIENT))
+    ambiguous = message.str.count_matches(r"(?:\d+\.){3}\d+|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*") > 1
+    return {
+        "source.ip": pl.coalesce(client, either(ambiguous, pl.lit(None), told)),
+        # Remote syslog comes from whoever can send a datagram.
+        "hixdr.handshake": pl.when(client.is_not_null(), _syslog_sender().is_null()).then(True),
     }
 
 
@@ -157,6 +179,9 @@ def _windows() -> Columns:
     return {
         "event.outcome": outcome,
         "event.action": event_id,
+        "hixdr.handshake": pl.when(event_id.is_in(["4624", "4625"]), event.address("ipAddress").is_not_null()).then(
+            True
+        ),
         "source.ip": pl.coalesce(event.address("ipAddress"), event.address("sourceIp")),
         "source.port": pl.coalesce(event.port("ipPort"), event.port("sourcePort")),
         "destination.ip": event.address("destinationIp"),

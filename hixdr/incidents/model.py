@@ -15,7 +15,7 @@ class Grounds:
     peer_inside: bool = False
     # It went by way of a resolver, a time server or a proxy, which everybody uses.
     via_hub: bool = False
-    # The peer's address cannot have been forged: it completed a handshake, or the host called it.
+    # The peer's address cannot have been forged: it and the host completed a TCP handshake.
     proven: bool = False
     proxy: str | None = None
     # How many of its records an inline sensor has dropped already.

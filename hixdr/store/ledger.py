@@ -34,6 +34,7 @@ Status = Literal[
 STANDING: tuple[Status, ...] = ("intended", "active")
 LIVE: tuple[Status, ...] = ("pending", *STANDING, "lifting")
 REVISION = "ledger revision"
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Entry:
     # `save` sets these.
     id: int = 0
     revision: int = 0
-    changed_at: datetime = datetime.min.replace(tzinfo=UTC)
+    changed_at: datetime = _NEVER
     changed_by: str = ""
 
 
