@@ -5,9 +5,11 @@ in proportion to the text, whatever an attacker has put there.
 """
 
 import re
-from dataclasses import replace
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any, cast
 
-from hixdr.incidents.model import Finding, Incident
+from hixdr.incidents.model import Action, Attribution, Finding, Grounds, Incident
 
 MASK = "[masked]"
 
@@ -55,26 +57,22 @@ def masked(text: str) -> str:
 
 
 def masked_incident(incident: Incident) -> Incident:
-    """With every field masked that can hold text from a log."""
-    return replace(
-        incident,
-        host_name=_if_any(incident.host_name),
-        domains=tuple(map(masked, incident.domains)),
-        summary=masked(incident.summary),
-        findings=tuple(map(_masked_finding, incident.findings)),
-        action=replace(incident.action, target=_if_any(incident.action.target)),
-    )
+    """Every text in it, so that no new field can be forgotten."""
+    return cast(Incident, _masked_throughout(incident))
 
 
-def _masked_finding(finding: Finding) -> Finding:
-    return replace(
-        finding,
-        host_name=_if_any(finding.host_name),
-        domain=_if_any(finding.domain),
-        user=_if_any(finding.user),
-        summary=masked(finding.summary),
-    )
+def _masked_throughout(value: Any) -> Any:
+    match value:
+        case str():
+            return _remembered(value)
+        case tuple():
+            return tuple(map(_masked_throughout, value))
+        case Incident() | Finding() | Grounds() | Attribution() | Action():
+            return type(value)(*(_masked_throughout(getattr(value, field.name)) for field in fields(value)))
+    return value
 
 
-def _if_any(text: str | None) -> str | None:
-    return text and masked(text)
+# An incident comes again each time that it grows, with nearly the same texts.
+@lru_cache(1 << 14)
+def _remembered(text: str) -> str:
+    return masked(text)
