@@ -1,7 +1,14 @@
 """How the evidence chain is signed."""
 
+from typing import Annotated
+
+from pydantic import Field
+
+from hixdr.config.values import Seconds
 from hixdr.yaml_file import Strict
 
 
 class EvidenceSettings(Strict):
-    pass
+    # How long a live incident's newest version may wait for its entry.
+    seal_after: Annotated[Seconds, Field(ge=1)] = 900
+    rotate_after: Annotated[Seconds, Field(ge=1)] | None = None

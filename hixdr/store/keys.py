@@ -34,8 +34,11 @@ class Signer:
         return True
 
     def endorsed(self, heir: "Signer") -> bool:
-        text = hashing.handover_text(heir.since, heir.key, heir.owner)
-        return self.signed(text, bytes.fromhex(heir.endorsement or ""))
+        try:
+            text = hashing.handover_text(heir.since, heir.key, heir.owner)
+            return self.signed(text, bytes.fromhex(heir.endorsement or ""))
+        except ValueError:
+            return False
 
     def pem(self) -> bytes:
         return self._public().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
