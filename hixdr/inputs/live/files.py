@@ -1,7 +1,7 @@
 """Follow files and folders through every kind of rotation.
 
 Names and inodes only say where to look. A log is known by its opening and has one position, however many files hold it
-now: the live file, a hard link, a copy, a half-written archive. Whichever reaches past the position gives the next lines.
+now: the live file, a hard link, a copy, a half-written archive. Whichever reaches past the position is read.
 """
 
 import os
@@ -143,9 +143,9 @@ class FileSource:
         root = self._roots[file]
         if file.opening and self._is_wanted(file.opening, root):
             self._attach(file, file.opening)
-        elif file.skipped and file.skipped != framing.EMPTY and root.named:
-            if file.path in self._named or file.unreadable or file.skipped == framing.HEADERLESS:
-                self._troubles[file] = file.skipped
+        is_missed = file.path in self._named or file.unreadable or file.skipped == framing.HEADERLESS
+        if root.named and is_missed and file.skipped and file.skipped != framing.EMPTY:
+            self._troubles[file] = file.skipped
 
     def _is_wanted(self, opening: str, root: Root) -> bool:
         if root.named or opening in self._logs:
