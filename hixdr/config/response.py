@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from hixdr.config.values import Domain, Lower, Network, OneOrMore, Place, Seconds, Secret, Severity
 from hixdr.yaml_file import Strict
@@ -36,17 +36,24 @@ class WazuhApi(Strict):
     url: Annotated[str, AfterValidator(_https)]
     user: str
     password: Secret
-    ca: Remembered | None = None
+    ca_file: Remembered | None = None
     # Those with hixdr's script. They get every block, and the isolation or the accounts of their own machine.
     agents: Agents = ()
+    # Those with the script and an inline Suricata.
+    suricata_agents: Agents = ()
     windows_agents: Agents = ()
     # Its name ends in its timeout. One that starts with "!" would block for good, with no undo.
     windows_command: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z_.-]*[1-9][0-9]*$")] = "netsh3600"
 
+    @field_validator("password")
+    @classmethod
+    def _is_found_from_anywhere(cls, secret: Secret) -> Secret:
+        return secret.model_copy(update={"file": secret.file and secret.file.absolute()})
+
     @model_validator(mode="after")
     def _names_agents(self) -> Self:
-        if not (self.agents or self.windows_agents):
-            raise ValueError("give agents or windows_agents. hixdr never addresses all agents")
+        if not (self.agents or self.suricata_agents or self.windows_agents):
+            raise ValueError("give agents, suricata_agents or windows_agents. hixdr never addresses all agents")
         return self
 
 

@@ -1,1 +1,1 @@
-"""One file for each way of acting on the world."""
+"""The tools through which actions take effect, one to a file. `places.py` says what they have in common."""

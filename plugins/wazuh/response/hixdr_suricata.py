@@ -1,0 +1,1 @@
+../../../hixdr/respond/actuators/suricata.py

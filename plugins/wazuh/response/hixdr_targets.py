@@ -1,0 +1,1 @@
+../../../hixdr/respond/targets.py
