@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hixdr.respond.targets import Measure
+    from hixdr.respond.measures import Measure
 
 _SETS = {"block_peer": "blocked", "rate_limit_peer": "slowed", "isolate_host": "isolated"}
 _FAMILIES = {4: "ip", 6: "ip6"}

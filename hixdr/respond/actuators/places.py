@@ -11,7 +11,7 @@ from hixdr.respond.actuators.rule_file import RuleFile
 from hixdr.respond.actuators.suricata import Suricata
 from hixdr.respond.actuators.wazuh import Agents, Manager, OrderFile, WindowsAgents
 from hixdr.respond.actuators.zeek import WatchList
-from hixdr.respond.targets import Measure
+from hixdr.respond.measures import Measure
 from hixdr.store.database import Store
 
 _FACT = "actuators"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hixdr.respond.actuators.whole_file import WholeFile
-from hixdr.respond.targets import Measure
+from hixdr.respond.measures import Measure
 
 _FIRST_SID = 1_991_000
 _NAMES = {"dns": "dns.query", "tls": "tls.sni", "http": "http.host"}

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hixdr.respond.targets import Measure
+    from hixdr.respond.measures import Measure
 
     Ask = Callable[..., tuple[bool, Any]]
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from hixdr.config.response import WazuhApi
 from hixdr.errors import HixdrError
-from hixdr.respond.targets import Measure
+from hixdr.respond.measures import Measure
 
 if TYPE_CHECKING:
     import requests

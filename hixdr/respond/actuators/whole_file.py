@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from hixdr.respond.targets import Measure
+from hixdr.respond.measures import Measure
 
 
 class WholeFile(ABC):

@@ -12,7 +12,7 @@ The file is written beside its place and renamed, so it is always whole. With no
 from collections.abc import Sequence
 
 from hixdr.respond.actuators.whole_file import WholeFile
-from hixdr.respond.targets import Measure
+from hixdr.respond.measures import Measure
 
 
 class WatchList(WholeFile):

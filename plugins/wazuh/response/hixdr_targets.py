@@ -1,1 +1,1 @@
-../../../hixdr/respond/targets.py
+../../../hixdr/respond/measures.py
