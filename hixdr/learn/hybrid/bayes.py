@@ -8,6 +8,7 @@ A node without evidence is summed out, so any subset of sources gives a probabil
 """
 
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -20,7 +21,7 @@ from hixdr.detect.tokens import FEATURES, SOURCE_OF_TYPE, TYPES
 from hixdr.features.memory import Array
 from hixdr.learn.hybrid.networks import Shown
 
-_METHODS, _CLUSTERS, _TYPES = 3, 10, len(TYPES) + 1
+METHODS, _CLUSTERS = 3, 10
 _MOST_CLUSTERED = 1500
 _LEAST_VARIANCE = 0.02
 # Imagined episodes, spread as both classes together are, so that a rare cluster says little.
@@ -28,23 +29,74 @@ _PRIOR_EPISODES = 5.0
 _MOST_LOG_ODDS = 4.0
 
 
-class BayesianNetwork(nn.Module):
-    """For each token of a scene, the log of how much likelier its evidence is on a compromised host."""
+class Clusterings(nn.Module):
+    """Three clusterings for each type of point, and what each node's state says for an attack."""
 
     linear: Tensor
     quadratic: Tensor
     constant: Tensor
     evidence: Tensor
+
+    def __init__(self, types: int, features: int, clusters: int, nodes: int = METHODS) -> None:
+        super().__init__()
+        # How well a point fits a cluster is a quadratic in it, whichever method found the cluster.
+        self.register_buffer("linear", torch.zeros(types, METHODS * clusters, features))
+        self.register_buffer("quadratic", torch.zeros(types, clusters, features))
+        self.register_buffer("constant", torch.zeros(types, METHODS, clusters))
+        # By node, the point's type, the parent's state and the node's own.
+        self.register_buffer("evidence", torch.zeros(nodes, types, max(types, clusters), clusters))
+
+    def nearest(self, types: Tensor, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each point's cluster by k-means, by the mixture and by Ward."""
+        points = points[..., None]
+        fit = torch.unflatten((self.linear[types] @ points)[..., 0], -1, (METHODS, -1)) + self.constant[types]
+        mixture = (self.quadratic[types] @ points.square())[..., 0]
+        return fit[..., 0, :].argmax(-1), (fit[..., 1, :] + mixture).argmax(-1), fit[..., 2, :].argmax(-1)
+
+    def places(self, types: Tensor, parents: Tensor, states: Tensor) -> Tensor:
+        """For each point and node, the place in the flat `evidence`."""
+        nodes, all_types, most_parents, clusters = self.evidence.shape
+        return ((torch.arange(nodes) * all_types + types[..., None]) * most_parents + parents) * clusters + states
+
+    def cluster(self, type_: int, points: Array, seed: int) -> None:
+        clusters = self.constant.shape[-1]
+        with warnings.catch_warnings():
+            # A rare type has fewer distinct points than clusters.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            means = KMeans(clusters, random_state=seed).fit(points).cluster_centers_
+            mixture = GaussianMixture(
+                clusters, covariance_type="diag", reg_covar=_LEAST_VARIANCE, random_state=seed + 1
+            )
+            mixture.fit(points)
+        branches = AgglomerativeClustering(clusters).fit_predict(points)
+        ward = np.stack([points[branches == branch].mean(0) for branch in range(clusters)])
+        centres = np.stack([means, mixture.means_, ward])
+        precisions = np.stack([np.ones_like(means), mixture.precisions_, np.ones_like(means)])
+        constant = (np.log(precisions) - precisions * centres**2).sum(-1) / 2
+        constant[1] += np.log(mixture.weights_)
+        self.linear[type_] = torch.from_numpy(precisions * centres).flatten(0, 1)
+        self.quadratic[type_] = torch.from_numpy(-mixture.precisions_ / 2)
+        self.constant[type_] = torch.from_numpy(constant)
+
+    def count(self, batches: Iterable[tuple[Tensor, Tensor, Tensor]]) -> None:
+        """Learn the evidence from `places`, a label for each point, and a weight for each place."""
+        counts = torch.zeros(2, self.evidence.numel())
+        for places, attacked, weights in batches:
+            counts.index_put_((attacked[..., None].long().expand_as(places), places), weights, accumulate=True)
+        counts = counts.reshape(2, *self.evidence.shape)
+        together = counts.sum(0) + 1e-3
+        smoothed = counts + _PRIOR_EPISODES * together / together.sum(-1, keepdim=True)
+        harmless, attack = (smoothed / smoothed.sum(-1, keepdim=True)).log()
+        self.evidence = attack - harmless
+
+
+class BayesianNetwork(Clusterings):
+    """For each token of a scene, the log of how much likelier its evidence is on a compromised host."""
+
     sources: Tensor
 
     def __init__(self) -> None:
-        super().__init__()
-        # How well a point fits a cluster is a quadratic in it, whichever method found the cluster.
-        self.register_buffer("linear", torch.zeros(_TYPES, _METHODS * _CLUSTERS, len(FEATURES)))
-        self.register_buffer("quadratic", torch.zeros(_TYPES, _CLUSTERS, len(FEATURES)))
-        self.register_buffer("constant", torch.zeros(_TYPES, _METHODS, _CLUSTERS))
-        # By node, the token's type, the parent's state and the node's own.
-        self.register_buffer("evidence", torch.zeros(_METHODS + 2, _TYPES, max(_TYPES, _CLUSTERS), _CLUSTERS))
+        super().__init__(len(TYPES) + 1, len(FEATURES), _CLUSTERS, nodes=METHODS + 2)
         self.register_buffer("sources", torch.from_numpy(SOURCE_OF_TYPE))
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -59,30 +111,19 @@ class BayesianNetwork(nn.Module):
             # Attacks are few, and would get no clusters of their own.
             odds = (weights[*chosen.T] * (1 + 4 * attacked[*chosen.T]) + 1e-6).double().numpy()
             drawn = chosen[rng.choice(len(chosen), _MOST_CLUSTERED, p=odds / odds.sum())]
-            self._cluster(type_, _points(Shown.of(tokens[*drawn.T])).double().numpy(), seed)
+            self.cluster(type_, _points(Shown.of(tokens[*drawn.T])).double().numpy(), seed)
 
-        counts = torch.zeros(2, self.evidence.numel())
-        for rows in torch.arange(len(tokens)).tensor_split(len(tokens) // 1024 + 1):
+        def batch(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
             places, observed = self._states(tokens[rows])
-            labels = attacked[rows, :, None].long().expand_as(places)
-            counts.index_put_((labels, places), weights[rows, :, None] * observed, accumulate=True)
-        counts = counts.reshape(2, *self.evidence.shape)
-        together = counts.sum(0) + 1e-3
-        smoothed = counts + _PRIOR_EPISODES * together / together.sum(-1, keepdim=True)
-        harmless, attack = (smoothed / smoothed.sum(-1, keepdim=True)).log()
-        self.evidence = attack - harmless
+            return places, attacked[rows], weights[rows, :, None] * observed
+
+        self.count(map(batch, torch.arange(len(tokens)).tensor_split(len(tokens) // 1024 + 1)))
 
     def _states(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """For each token and node, the place in the flat `evidence`, and whether the node is observed."""
         shown = Shown.of(tokens)
-        types, points = shown.types, _points(shown)[..., None]
-        fit = torch.unflatten((self.linear[types] @ points)[..., 0], -1, (_METHODS, -1)) + self.constant[types]
-        mixture = (self.quadratic[types] @ points.square())[..., 0]
-        first, second, third = (
-            fit[..., 0, :].argmax(-1),
-            (fit[..., 1, :] + mixture).argmax(-1),
-            fit[..., 2, :].argmax(-1),
-        )
+        types = shown.types
+        first, second, third = self.nearest(types, _points(shown))
 
         sources, slots = self.sources[types], torch.arange(types.shape[1])
         other = (sources[:, :, None] != sources[:, None]) & (types[:, None] > 0) & (slots > 0)
@@ -91,28 +132,8 @@ class BayesianNetwork(nn.Module):
         none, filled = torch.zeros_like(types), types > 0
         parents = torch.stack([none, first, second, types.gather(1, companion), none], -1)
         states = torch.stack([first, second, third, first.gather(1, companion), first[:, :1].expand_as(types)], -1)
-        nodes, _, most_parents, _ = self.evidence.shape
-        places = ((torch.arange(nodes) * _TYPES + types[..., None]) * most_parents + parents) * _CLUSTERS + states
-        return places, torch.stack([filled, filled, filled, companion > 0, filled], -1).float()
-
-    def _cluster(self, type_: int, points: Array, seed: int) -> None:
-        with warnings.catch_warnings():
-            # A rare type has fewer distinct points than clusters.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            means = KMeans(_CLUSTERS, random_state=seed).fit(points).cluster_centers_
-            mixture = GaussianMixture(
-                _CLUSTERS, covariance_type="diag", reg_covar=_LEAST_VARIANCE, random_state=seed + 1
-            )
-            mixture.fit(points)
-        branches = AgglomerativeClustering(_CLUSTERS).fit_predict(points)
-        ward = np.stack([points[branches == branch].mean(0) for branch in range(_CLUSTERS)])
-        centres = np.stack([means, mixture.means_, ward])
-        precisions = np.stack([np.ones_like(means), mixture.precisions_, np.ones_like(means)])
-        constant = (np.log(precisions) - precisions * centres**2).sum(-1) / 2
-        constant[1] += np.log(mixture.weights_)
-        self.linear[type_] = torch.from_numpy(precisions * centres).flatten(0, 1)
-        self.quadratic[type_] = torch.from_numpy(-mixture.precisions_ / 2)
-        self.constant[type_] = torch.from_numpy(constant)
+        observed = torch.stack([filled, filled, filled, companion > 0, filled], -1)
+        return self.places(types, parents, states), observed.float()
 
 
 def _points(shown: Shown) -> Tensor:

@@ -36,15 +36,15 @@ class SourceEncoder(nn.Module):
 
     columns: Tensor
 
-    def __init__(self, columns: Sequence[int], types: int, hidden: int, width: int) -> None:
+    def __init__(self, columns: Sequence[int], types: int, hidden: int, width: int, more: int = 0) -> None:
         super().__init__()
         self.register_buffer("columns", torch.tensor(columns))
-        self.features, self.subject = nn.Linear(2 * len(columns), hidden), nn.Embedding(types, hidden)
+        self.features, self.subject = nn.Linear(2 * len(columns) + more, hidden), nn.Embedding(types, hidden)
         self.out = nn.Sequential(nn.SiLU(), nn.Linear(hidden, width), nn.SiLU())
         nn.init.normal_(self.subject.weight, std=0.3)
 
-    def forward(self, types: Tensor, values: Tensor, known: Tensor) -> Tensor:
-        own = torch.cat([part.index_select(-1, self.columns) for part in (values * known, known)], -1)
+    def forward(self, types: Tensor, values: Tensor, known: Tensor, *more: Tensor) -> Tensor:
+        own = torch.cat([*(part.index_select(-1, self.columns) for part in (values * known, known)), *more], -1)
         return torch.as_tensor(self.out(self.features(own) + self.subject(types)))
 
 

@@ -97,34 +97,55 @@ class Opinion(NamedTuple):
     encoded: Tensor
 
 
-class Hybrid(nn.Module):
+class Masked(NamedTuple):
+    places: Tensor
+    filled: Tensor
+
+
+class Reasoner(nn.Module):
+    """What follows the encoders, for scenes and for a table's rows alike."""
+
+    def __init__(self, architecture: Architecture, summary: int, features: int, kinds: int, clusters: int) -> None:
+        super().__init__()
+        self.sequence = blocks.BiLstmTransformer(WIDTH) if architecture.sequence else None
+        self.cross_modal = blocks.CrossModalMemory(WIDTH, _MEMORY_SLOTS) if architecture.cross_modal else None
+        self.relations = blocks.GraphAttention(summary, WIDTH, clusters) if architecture.graph else None
+        self.history = blocks.AttentiveGru(summary, _HISTORY) if architecture.history else None
+        wide = WIDTH * (1 + architecture.sequence + architecture.cross_modal + architecture.graph)
+        self.join = nn.Sequential(nn.Linear(wide + _HISTORY * architecture.history, _HEAD), nn.SiLU())
+        self.head, self.kinds = blocks.VariationalHead(_HEAD, _LATENT, features), nn.Linear(_HEAD, kinds)
+
+    def weigh(
+        self, shown: Shown, tokens: Masked, sources: Tensor, prior: Tensor, past: Masked, neighbours: Masked
+    ) -> Opinion:
+        """`tokens` are what the encoders made of `shown`, and `prior` is the log-odds of each by itself."""
+        encoded = tokens.places
+        parts = [encoded]
+        if self.sequence is not None:
+            parts.append(self.sequence(*tokens))
+        if self.cross_modal is not None:
+            parts.append(self.cross_modal(encoded, sources, tokens.filled))
+        if self.relations is not None:
+            parts.append(self.relations(encoded, *neighbours))
+        if self.history is not None:
+            parts.append(self.history(*past)[:, None].expand(-1, encoded.shape[1], -1))
+        state = self.join(torch.cat(parts, -1))
+        log_odds, novelty, divergence = self.head(state, prior, shown.values, shown.known)
+        return Opinion(log_odds, self.kinds(state), novelty, divergence, encoded)
+
+
+class Hybrid(Reasoner):
     """Corrects what its own copy of the sieve makes of each token, in the light of the whole scene."""
 
     def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
-        self.sieve = Sieve()
-        self.sequence = blocks.BiLstmTransformer(WIDTH) if architecture.sequence else None
-        self.cross_modal = blocks.CrossModalMemory(WIDTH, _MEMORY_SLOTS) if architecture.cross_modal else None
-        self.relations = blocks.GraphAttention(SUMMARY, WIDTH, CLUSTERS) if architecture.graph else None
-        self.history = blocks.AttentiveGru(SUMMARY, _HISTORY) if architecture.history else None
-        wide = WIDTH * (1 + architecture.sequence + architecture.cross_modal + architecture.graph)
-        self.join = nn.Sequential(nn.Linear(wide + _HISTORY * architecture.history, _HEAD), nn.SiLU())
-        self.head, self.kinds = blocks.VariationalHead(_HEAD, _LATENT, len(FEATURES)), nn.Linear(_HEAD, len(ATTACKS))
+        sieve = Sieve()
+        super().__init__(architecture, SUMMARY, len(FEATURES), len(ATTACKS), CLUSTERS)
+        self.sieve = sieve
 
     def judge(self, shown: Shown, past: Tensor, neighbours: Tensor) -> Opinion:
-        encoded, filled = self.sieve.encoders(shown), shown.types > 0
-        parts = [encoded]
-        if self.sequence is not None:
-            parts.append(self.sequence(encoded, filled))
-        if self.cross_modal is not None:
-            parts.append(self.cross_modal(encoded, self.sieve.encoders.sources[shown.types], filled))
-        if self.relations is not None:
-            parts.append(self.relations(encoded, _scaled(neighbours), neighbours[..., -1] > 0))
-        if self.history is not None:
-            parts.append(self.history(_scaled(past), past[..., -1] > 0)[:, None].expand(-1, encoded.shape[1], -1))
-        state = self.join(torch.cat(parts, -1))
-        log_odds, novelty, divergence = self.head(state, self.sieve.head(encoded)[..., 0], shown.values, shown.known)
-        return Opinion(log_odds, self.kinds(state), novelty, divergence, encoded)
+        encoded, sources = self.sieve.encoders(shown), self.sieve.encoders.sources[shown.types]
+        around = (Masked(_scaled(summaries), summaries[..., -1] > 0) for summaries in (past, neighbours))
+        return self.weigh(shown, Masked(encoded, shown.types > 0), sources, self.sieve.head(encoded)[..., 0], *around)
 
     def forward(self, tokens: Tensor, past: Tensor, neighbours: Tensor) -> Tensor:
         opinion = self.judge(Shown.of(tokens), past, neighbours)
