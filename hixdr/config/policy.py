@@ -1,7 +1,38 @@
-"""Which policy proposes actions."""
+"""Which policy proposes actions, and what it weighs."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hixdr.config.values import Lower, Network, OneOrMore, Place
 from hixdr.yaml_file import Strict
+
+LEAST_VALUE, MOST_VALUE = 0.25, 4.0
+Cost = Annotated[float, Field(gt=0, le=1e12)]
+
+
+class Costs(Strict):
+    """In any one currency. Only `hixdr policy train` reads them."""
+
+    # An hour of an unhindered attack on an ordinary machine.
+    attack_hour: Cost = 200
+    # Blocking something harmless, with the trust that it loses.
+    wrong_block: Cost = 2000
+    # An hour in which an ordinary machine is isolated.
+    downtime_hour: Cost = 150
+    analyst_hour: Cost = 80
+
+
+class Asset(Strict):
+    hosts: OneOrMore[Network]
+    # An ordinary machine has 1.
+    value: Annotated[float, Field(ge=LEAST_VALUE, le=MOST_VALUE)]
 
 
 class PolicySettings(Strict):
-    pass
+    response: Annotated[Literal["dqn", "ppo"], Lower] = "dqn"
+    ranking: Annotated[Literal["ppo", "score"], Lower] = "ppo"
+    models: Place | None = None
+    # The first entry that holds a machine counts.
+    assets: tuple[Asset, ...] = ()
+    costs: Costs = Field(default_factory=Costs)
