@@ -21,7 +21,7 @@ class OtherLogError(Exception):
 
 class Cursor:
     def __init__(self, file: LogFile, offset: int, checksum: int, size: int) -> None:
-        self.file = file
+        self.file, self.file_size = file, file.size
         # The end of the last line given.
         self.offset, self.checksum = offset, checksum
         self.ended = False

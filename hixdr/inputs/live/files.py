@@ -90,7 +90,7 @@ class FileSource:
             self._follow_stray(file, now)
         for file in [file for file in self._put_off if self._not_before[file] <= now]:
             self._put_off.remove(file)
-            self._offer(file)
+            self._changed(file, self._roots[file])
         return list(self._ready)
 
     def read(self, log: str, size: int) -> Chunk:
@@ -139,13 +139,25 @@ class FileSource:
 
     def _identify(self, file: LogFile) -> None:
         self._detach(file)
-        file.identify()
+        try:
+            file.identify()
+        except GoneError as error:
+            self._failed(file, error)
+            return
         root = self._roots[file]
         if file.opening and self._is_wanted(file.opening, root):
             self._attach(file, file.opening)
-        is_missed = file.path in self._named or file.unreadable or file.skipped == framing.HEADERLESS
+        is_missed = file.path in self._named or file.skipped == framing.HEADERLESS
         if root.named and is_missed and file.skipped and file.skipped != framing.EMPTY:
             self._troubles[file] = file.skipped
+
+    def _failed(self, file: LogFile, error: GoneError) -> None:
+        if error.trouble and self._roots[file].named:
+            self._troubles[file] = error.trouble
+        # New permissions count as a change, so they need no retry.
+        if not error.lasts:
+            self._not_before[file] = time.monotonic() + _RETRY_SECONDS
+            self._put_off.add(file)
 
     def _is_wanted(self, opening: str, root: Root) -> bool:
         if root.named or opening in self._logs:
@@ -158,14 +170,28 @@ class FileSource:
         log.holders.add(file)
         log.name = log.name or files.printable(file.path)
         self._offer(file)
+        if not file.packed and file.size >= log.offset:
+            for shorter in [one for one in log.holders if not one.packed and one.size < log.offset]:
+                self._offer(shorter)
+
+    def _move_to_twin(self, file: LogFile, log: _Log) -> None:
+        self._detach(file)
+        self._attach(file, _twin(log.key))
 
     def _offer(self, file: LogFile) -> None:
         """Have it read if it may reach past its log's position."""
         if not (log := self._log_of.get(file)):
             return
+        if not file.packed and file.size < log.offset:
+            longer = next((one for one in log.holders if not one.packed and one.size >= log.offset), None)
+            if longer and file.differs_from(longer):
+                self._move_to_twin(file, log)
+                return
         try:
             if file.packed:
                 has_more = file.size not in log.spent and not file.unpacks_to(log.offset)
+                if file.size not in log.spent:
+                    self._troubles.pop(file, None)
             elif file.size == log.offset:
                 Cursor(file, log.offset, log.checksum, 0x1000).take(1, is_last_copy=False)
                 has_more = False
@@ -176,8 +202,6 @@ class FileSource:
         if has_more:
             log.unread.add(file)
             self._ready[log.key] = None
-        elif file.packed and file not in log.unread:
-            self._troubles.pop(file, None)
 
     def _new_cursor(self, log: _Log, size: int) -> Cursor:
         # The shortest goes first, so that the others are checked against all of it.
@@ -195,17 +219,14 @@ class FileSource:
             is_other = True
         except GoneError as error:
             self._exhausted(log, file)
-            self._troubles[file] = str(error)
-            self._not_before[file] = time.monotonic() + _RETRY_SECONDS
-            self._put_off.add(file)
+            self._failed(file, error)
             return b""
         # Asked afterwards, this also catches a truncation in the middle of the read.
         if not file.holds_the_same_log():
             self._identify(file)
             return b""
-        if is_other or (cursor.ended and not cursor.arrived and _twin(log.key) in self._logs):
-            self._detach(file)
-            self._attach(file, _twin(log.key))
+        if is_other or (cursor.ended and not cursor.arrived and not cursor.damage and _twin(log.key) in self._logs):
+            self._move_to_twin(file, log)
             return b""
         log.offset, log.checksum = cursor.offset, cursor.checksum
         self._troubles.pop(file, None)
@@ -223,11 +244,13 @@ class FileSource:
         file = cursor.file
         self._exhausted(log, file)
         if file.packed:
-            log.spent = [*log.spent[-3:], file.size]
+            log.spent = [*log.spent[-3:], cursor.file_size]
             if (pause := log.offset / _RETRY_BYTES_PER_SECOND) > 0.1:
                 self._not_before[file] = time.monotonic() + pause
             if cursor.damage and all(holder.packed for holder in log.holders):
                 self._troubles[file] = cursor.damage[0]
+            if file.size != cursor.file_size:
+                self._changed(file, self._roots[file])
 
     def _keep(self, log: _Log, cursor: Cursor) -> None:
         self._cursors[log.key] = cursor

@@ -30,6 +30,11 @@ _FOR_READING = os.O_RDONLY | os.O_NONBLOCK
 class GoneError(Exception):
     """The file is no longer where it was. Not an OSError, which a decompressor would take for damage."""
 
+    def __init__(self, error: OSError | None = None) -> None:
+        # None if it has only moved, which the next polls will find.
+        self.trouble = files.unreadable(error) if error and not isinstance(error, FileNotFoundError) else None
+        self.lasts = isinstance(error, PermissionError)
+
 
 class LogFile:
     def __init__(self, path: str, identity: tuple[int, int]) -> None:
@@ -39,7 +44,6 @@ class LogFile:
         self.opening: str | None = None
         # Why it has no opening.
         self.skipped: str | None = None
-        self.unreadable = False
         self.magic = b""
         self.document = False
         self.descriptor: int | None = None
@@ -71,7 +75,7 @@ class LogFile:
         try:
             return os.pread(descriptor, length, offset)
         except OSError as error:
-            raise GoneError(files.unreadable(error)) from error
+            raise GoneError(error) from error
         finally:
             if self.descriptor is None:
                 os.close(descriptor)
@@ -80,10 +84,10 @@ class LogFile:
         try:
             descriptor = os.open(self.path, _FOR_READING)
         except OSError as error:
-            raise GoneError(files.unreadable(error)) from error
+            raise GoneError(error) from error
         if files.identity(os.fstat(descriptor)) != self.identity:
             os.close(descriptor)
-            raise GoneError("was replaced")
+            raise GoneError
         return descriptor
 
     def holds_the_same_log(self) -> bool:
@@ -92,16 +96,21 @@ class LogFile:
         except GoneError:
             return False
 
+    def differs_from(self, longer: "LogFile") -> bool:
+        """Whether it is surely not a copy of the other's beginning."""
+        start = max(0, self.size - _HEAD_PIECE)
+        with suppress(GoneError):
+            own, other = (file.read_at(start, self.size - start) for file in (self, longer))
+            return len(own) == len(other) and own != other and self.holds_the_same_log() and longer.holds_the_same_log()
+        return False
+
     def identify(self) -> None:
         """Judge the file as `scan` does, from as little of it as will do."""
-        self.opening, self.document, self.unreadable, self._proof = None, False, False, []
-        try:
-            self.magic = self.read_at(0, 8)
-            for length in _HEADS:
-                if self._judge(length):
-                    break
-        except GoneError as error:
-            self.skipped, self.unreadable = str(error), True
+        self.opening, self.skipped, self.document, self._proof = None, None, False, []
+        self.magic = self.read_at(0, 8)
+        for length in _HEADS:
+            if self._judge(length):
+                break
 
     def _judge(self, length: int) -> bool:
         """False if a longer head may say more."""

@@ -16,16 +16,22 @@ from hixdr.inputs.live.queued import PATIENCE, Inbox, Link, as_lines
 
 _TIMEOUT = 10
 _BEGINNING = "0-0"
+# A script that fails is not undone, so the list is cut last. A full Redis refuses XADD unless the script has already
+# written, hence the first line, which changes nothing.
 _MOVE_BATCH = """
-local records, length = {}, 0
-while length < 1000000 and #records < 5000 do
-    local record = redis.call(ARGV[1], KEYS[1])
-    if not record then break end
-    records[#records + 1] = 'eve'
-    records[#records + 1] = record
-    length = length + #record
+redis.call('LTRIM', KEYS[1], 0, -1)
+local from_left = ARGV[1] == 'rpush'
+local records = redis.call('LRANGE', KEYS[1], from_left and 0 or -1000, from_left and 999 or -1)
+local fields, count, length = {}, 0, 0
+while count < #records and length < 4000000 do
+    local record = records[from_left and count + 1 or #records - count]
+    count, length = count + 1, length + #record
+    fields[2 * count - 1], fields[2 * count] = 'eve', record
 end
-if #records > 0 then redis.call('XADD', KEYS[2], '*', unpack(records)) end
+if count > 0 then
+    redis.call('XADD', KEYS[2], '*', unpack(fields))
+    redis.call('LTRIM', KEYS[1], from_left and count or 0, from_left and -1 or -1 - count)
+end
 """
 
 
@@ -141,7 +147,6 @@ class _List(_Acknowledged):
     def __init__(self, settings: RedisSource, key: str) -> None:
         super().__init__(settings, key)
         self._taken = f"{key}:hixdr"
-        self._pop = "LPOP" if settings.mode == "rpush" else "RPOP"
 
     def _begin(self, server: Any, position: str | None) -> str:
         # An entry holds many records under one name, which the client would fold into one.
@@ -153,11 +158,10 @@ class _List(_Acknowledged):
         return position or _BEGINNING
 
     def _fetch(self, server: Any, position: str, inbox: Inbox) -> tuple[str, list[bytes]]:
-        # Reading first shows that the stream can be used, before anything is taken from the list.
         for batch, fields in server.xrange(self._taken, f"({position}", count=1):
             return batch.decode(), fields[1::2]
         if server.llen(self._key):
-            server.eval(_MOVE_BATCH, 2, self._key, self._taken, self._pop)
+            server.eval(_MOVE_BATCH, 2, self._key, self._taken, self._settings.mode)
         else:
             inbox.closing.wait(PATIENCE)
         return position, []

@@ -6,6 +6,7 @@ on network file systems and has no limit on watches.
 
 import heapq
 import os
+import re
 import stat
 import time
 from collections import deque
@@ -15,8 +16,10 @@ from dataclasses import dataclass, field
 from hixdr.inputs import files
 from hixdr.inputs.live.logfile import LogFile
 
-# By kind: how many of the latest are looked at in every poll, and how many of the others.
-_ATTENTION = {"live": (96, 16), "folder": (24, 16), "other": (8, 8)}
+# By kind: how many of the latest are looked at in every poll, and how many of the others. Archives have dates or
+# numbers in their names and are kinds apart, so that they cannot crowd out a quiet live log.
+_ATTENTION = {"file": (96, 8), "numbered file": (24, 16), "folder": (16, 4), "numbered folder": (8, 8), "other": (4, 8)}
+_NUMBERED = re.compile(r"[/._-]\d[^/]*\Z")
 _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
@@ -36,6 +39,7 @@ class Entry:
     below: str = ""
     # As its folder lists it.
     inode: int = 0
+    is_link: bool = True
     signature: tuple[int, ...] | None = None
     modified: int = 0
     identity: tuple[int, int] | None = None
@@ -45,9 +49,9 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        if self.children is not None:
-            return "folder"
-        return "live" if self.file and self.file.may_be_live else "other"
+        if self.children is None and not (self.file and self.file.may_be_live):
+            return "other"
+        return ("numbered " if _NUMBERED.search(self.path) else "") + ("file" if self.file else "folder")
 
 
 class Tree:
@@ -74,7 +78,7 @@ class Tree:
             self._rank()
 
     def close(self) -> None:
-        for entry in (*self.tops, *self._latest["live"]):
+        for entry in set(self.tops).union(*self._latest.values()):
             if entry.file:
                 entry.file.release()
 
@@ -92,16 +96,16 @@ class Tree:
     def _rank(self) -> None:
         changed, self._changed = self._changed, set()
         candidates = [entry for entry in changed.union(*self._latest.values()) if not entry.removed]
-        for entry in candidates:
-            if entry.below and self._in_turns.get(entry) != entry.kind:
-                self._in_turns[entry] = entry.kind
-                self._turns[entry.kind].append(entry)
+        for entry in changed:
+            if entry.below and not entry.removed and self._in_turns.get(entry) != (kind := entry.kind):
+                self._in_turns[entry] = kind
+                self._turns[kind].append(entry)
         for kind, (latest, _) in _ATTENTION.items():
-            of_kind = [entry for entry in candidates if entry.below and entry.kind == kind]
+            of_kind = [entry for entry in candidates if self._in_turns.get(entry) == kind]
             self._latest[kind] = set(heapq.nlargest(latest, of_kind, key=lambda entry: entry.modified))
         for entry in candidates:
             if entry.file:
-                held = entry.kind == "live" and (not entry.below or entry in self._latest["live"])
+                held = entry.file.may_be_live and (not entry.below or entry in self._latest[self._in_turns[entry]])
                 (entry.file.hold if held else entry.file.release)()
 
     def _look(self, entry: Entry) -> None:
@@ -118,11 +122,12 @@ class Tree:
 
     def _update(self, entry: Entry, status: os.stat_result, signature: tuple[int, ...]) -> None:
         self.faults.pop(entry, None)
-        self._changed.add(entry)
         identity, is_folder = files.identity(status), stat.S_ISDIR(status.st_mode)
+        if not is_folder or (identity, status.st_mtime_ns) != (entry.identity, entry.modified):
+            self._changed.add(entry)
         if identity != entry.identity or is_folder != (entry.children is not None):
             self._clear(entry)
-            if self._is_excluded(entry):
+            if (is_folder or entry.is_link) and self._is_excluded(entry):
                 entry.signature = signature
                 return
         # A second change within one tick of the file system's clock leaves the same times.
@@ -157,7 +162,7 @@ class Tree:
                 children[name] = Entry(folder.root, item.path, prefix + name)
             child = children[name]
             if child.inode != item.inode() or child.signature is None or item.is_symlink():
-                child.inode = item.inode()
+                child.inode, child.is_link = item.inode(), item.is_symlink()
                 self._changed.add(child)
                 self._look(child)
 

@@ -1,11 +1,12 @@
 """A stand-in for the service: it reads a source, commits, and can be killed."""
 
 import json
-import time
+import re
 from collections import defaultdict
 
 from hixdr.config import Settings
 from hixdr.inputs.live.sources import open_sources
+from tests.servers import until
 
 
 def record(number, width=0):
@@ -21,14 +22,6 @@ def append(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.write(text)
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
 
 
 class Follower:
@@ -71,10 +64,22 @@ class Follower:
         self.commit()
         return self.numbers
 
+    def gather(self, count):
+        """Drain until that many lines have come."""
+        until(lambda: self.drain() is not None and len(self.lines) >= count)
+        return self.numbers
+
+    def next_text(self, size=1):
+        return self.read(until(self.source.poll)[0], size)
+
+    def problem(self):
+        self.source.poll()
+        return until(self.source.problems)[0]
+
     @property
     def lines(self):
         return [line for text in self.texts.values() for line in text.split(b"\n")[:-1]]
 
     @property
     def numbers(self):
-        return sorted(json.loads(line)["flow_id"] for line in self.lines if line[:1] == b"{" and line[-1:] == b"}")
+        return sorted(int(found[1]) for line in self.lines if (found := re.search(rb'"flow_id": *(\d+).*}\s*$', line)))
