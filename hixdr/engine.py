@@ -14,6 +14,7 @@ import polars as pl
 
 from hixdr.detect.activity import activity_of
 from hixdr.detect.detector import Detector
+from hixdr.detect.drift import Quarter, quarters_of
 from hixdr.detect.findings import extend_findings
 from hixdr.detect.fusion import Judgement, judge
 from hixdr.detect.monitor import watch
@@ -25,7 +26,7 @@ from hixdr.features.memory import Array, Memory, changes
 from hixdr.schema import EVENT
 
 STATE_FORMAT = 1
-_END = datetime.max.replace(tzinfo=UTC)
+END = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Judged:
     judgement: Judgement
     # Each host's windows, if the context asks for them.
     activity: pl.DataFrame | None
+    # Likewise, what the site's traffic was like.
+    quarters: list[Quarter]
 
 
 def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
@@ -88,7 +91,7 @@ def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged
     state = State()
     for events, following in pairwise(chain(batches, [None])):
         assert events is not None
-        state, judged = step(state, events, context if following is not None else replace(context, complete_until=_END))
+        state, judged = step(state, events, context if following is not None else replace(context, complete_until=END))
         yield from judged
 
 
@@ -125,5 +128,6 @@ def _judge(
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
     activity = activity_of(measured, hosts, judgement) if context.tell_activity else None
-    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity)
+    quarters = quarters_of(measured) if context.tell_activity else []
+    judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity, quarters)
     return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]

@@ -16,6 +16,13 @@ class Format(StrEnum):
     json = "json"
 
 
+class Level(StrEnum):
+    low = "low"
+    medium = "medium"
+    high = "high"
+    critical = "critical"
+
+
 def file_option(help: str, metavar: str = "FILE") -> Any:
     return typer.Option(help=help, metavar=metavar, dir_okay=False, readable=False)
 

@@ -1,19 +1,12 @@
 """`hixdr scan`."""
 
-from enum import StrEnum
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hixdr.cli.options import Config, Format, HomeNets, Logs, Models, file_option, settings_from
-
-
-class Level(StrEnum):
-    low = "low"
-    medium = "medium"
-    high = "high"
-    critical = "critical"
+from hixdr.cli.options import Config, Format, HomeNets, Level, Logs, Models, file_option, settings_from
 
 
 def scan(
@@ -25,6 +18,9 @@ def scan(
     ] = None,
     fail_on: Annotated[
         Level | None, typer.Option(case_sensitive=False, help="Exit with 1 if an incident reaches this severity.")
+    ] = None,
+    state: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Store the result, for `incidents`, `why` and the console.")
     ] = None,
     report: Annotated[Path | None, file_option("Write a self-contained HTML report.", "FILE.html")] = None,
     events: Annotated[Path | None, file_option("Write every event with its score.", "FILE.ndjson|.parquet")] = None,
@@ -52,8 +48,14 @@ def scan(
     if events:
         check_events_path(events)
 
-    with Reading(paths) as reading:
-        result = service.scan(reading, settings, events, outputs)
+    with Reading(paths) as reading, ExitStack() as held:
+        keeper = None
+        if state:
+            from hixdr.service.keeper import keeping
+
+            keeper = held.enter_context(keeping(state, settings, config))
+            settings = keeper.settings
+        result = service.scan(reading, settings, events, outputs, keeper)
         terminal.print_warnings(result.logs)
         if stats:
             documents.write_stats(stats, result.logs)

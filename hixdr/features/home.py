@@ -2,6 +2,7 @@
 
 from collections import Counter
 from ipaddress import collapse_addresses, ip_network
+from typing import Any
 
 import polars as pl
 
@@ -19,6 +20,16 @@ class HomeSurvey:
         # Of the sampled connections between two public addresses: who took part, and with whom.
         self._public_pairs: Counter[tuple[str, str]] = Counter()
         self._sampled = 0
+
+    def saved(self) -> list[Any]:
+        """As JSON values."""
+        shown = {reason: sorted(addresses) for reason, addresses in self._shown.items()}
+        return [shown, [(*ends, count) for ends, count in self._public_pairs.items()], self._sampled]
+
+    def restore(self, saved: list[Any]) -> None:
+        shown, pairs, self._sampled = saved
+        self._shown = {reason: set(addresses) for reason, addresses in shown.items()}
+        self._public_pairs = Counter({(one, other): count for one, other, count in pairs})
 
     def observe(self, events: pl.DataFrame) -> None:
         for side in ("source", "destination"):

@@ -15,6 +15,7 @@ from hixdr.features.memory import Array
 
 _MINUTE = 60 * MICROS
 _HOUR = 60 * _MINUTE
+_FIRST_MONDAY, _WEEK = 4 * 24 * _HOUR, 7 * 24 * _HOUR
 _ENDS, _MACHINE, _TARGET, _OUTSIDER, _SIGNATURE = range(5)
 
 # Each of the strongest further kinds of finding adds half of its height above "low", up to a limit.
@@ -35,15 +36,16 @@ def correlate(findings: pl.DataFrame) -> pl.DataFrame:
     weak = pl.col("log_odds") < SEVERITIES["medium"]
     findings = findings.with_columns(incident=_components(len(findings), _links(findings, weak)))
 
-    # What never stops, or says nothing alone, is one incident for the site and not one for each peer or host.
+    # What never stops, or says nothing alone, is one incident a week for the site, not one for each peer or host.
     peerless = pl.col("peer_address").is_null() & pl.col("domain").is_null() & ~pl.col("joins_host")
     fold = pl.when(weak & pl.col("from_internet")).then(pl.lit(INTERNET)).when(weak & peerless).then("kind")
     findings = findings.with_columns(folded=fold)
     alike = (pl.col("folded").null_count() == 0).over("incident")
     findings = findings.with_columns(folded=pl.when(alike).then(pl.col("folded").first().over("incident")))
-    folded = pl.col("folded").is_not_null()
+    folded, week = pl.col("folded").is_not_null(), (pl.col("start") - _FIRST_MONDAY).min().over("incident") // _WEEK
+    findings = findings.with_columns(week=week)
     findings = findings.with_columns(
-        incident=pl.when(folded).then(pl.col("incident").first().over("folded")).otherwise("incident")
+        incident=pl.when(folded).then(pl.col("incident").first().over("folded", "week")).otherwise("incident")
     )
 
     # Two rules on the same records, or one rule twice, are no second opinion.
@@ -53,7 +55,7 @@ def correlate(findings: pl.DataFrame) -> pl.DataFrame:
     findings = findings.with_columns(rank=pl.col("rank").rank("ordinal").over("incident"))
     support = ((pl.col("log_odds") - SEVERITIES["low"]) * _CORROBORATION_SHARE).clip(0, _MOST_CORROBORATION)
     adds = pl.when(rank=1).then("log_odds").when(pl.col("rank") <= 1 + _CORROBORATORS, ~folded).then(support)
-    return findings.with_columns(adds=adds.otherwise(0.0)).drop("voice", "rank")
+    return findings.with_columns(adds=adds.otherwise(0.0)).drop("voice", "rank", "week")
 
 
 def _links(findings: pl.DataFrame, weak: pl.Expr) -> pl.DataFrame:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ Row = Mapping[str, Any]
 
 # Orders in which the networks' term is walked. A site may have thousands of low incidents.
 _ORDERS_TO_READ, _ORDERS_IF_LOW = 8, 1
+_REMEMBERED = 2048
 _SOURCE_OF_PART = {"other_traffic": "traffic", "other_alerts": "alerts", "host_totals": "host", "monitor": "host"}
 
 
@@ -33,44 +35,67 @@ class Explanation:
     counterfactual: str | None
 
 
-def explain(story: Sequence[Row], findings: Sequence[Finding], detector: Detector) -> Explanation:
-    """The first of the story's rows is its lead."""
-    lead = story[0]
-    rule, values, seen = detector.rules[lead["rule"]], lead["values"], np.array(lead["seen"], np.uint8)
-    is_read = lead["log_odds"] >= SEVERITIES["medium"]
-    base, shares = BASE, defaultdict(float, shapley_values(rule, values))
-    models = {name: shares[name] for name in MODELS if name not in ("kept", "held")}
-    models = {"rules": sum(shares.values()) - sum(models.values()), **models}
-    if detector.networks and lead["slot"] is not None:
-        game = NetworksGame(detector.networks, seen, lead["slot"])
-        ordinary, gains = game.shapley_values(_ORDERS_TO_READ if is_read else _ORDERS_IF_LOW)
-        base, shares["networks"] = base + ordinary, 0.0
-        for name, gain in gains.items():
-            shares[name] += gain
+class _Lead(NamedTuple):
+    """All that the dear part of an explanation depends on."""
 
-    texts, own_source = features_of(rule.subject) | MODELS | SURROUNDINGS, SOURCE_OF[rule.subject]
-    parts = [
-        (_SOURCE_OF_PART.get(name, own_source), _attribution(name, values.get(name, 1.0), share, texts[name]))
-        for name, share in shares.items()
-        if share
-    ]
-    parts += [
-        (
-            SOURCE_OF[detector.rules[finding.rule].subject],
-            Attribution(f"finding:{finding.kind}", finding.score, row["adds"], f"also: {finding.summary}"),
+    rule: str
+    values: tuple[tuple[str, float], ...]
+    seen: bytes
+    slot: int | None
+    is_read: bool
+
+
+class Explainer:
+    """A live incident is published again and again, mostly with the same lead, so leads are remembered."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self._of_lead = lru_cache(_REMEMBERED)(self._explain_lead)
+
+    def explain(self, story: Sequence[Row], findings: Sequence[Finding]) -> Explanation:
+        """The first of the story's rows is its lead."""
+        rules, row = self.detector.rules, story[0]
+        is_read = row["log_odds"] >= SEVERITIES["medium"]
+        lead = _Lead(row["rule"], tuple(row["values"].items()), bytes(row["seen"]), row["slot"], is_read)
+        base, parts, models, change = self._of_lead(lead)
+        parts = parts + [
+            (
+                SOURCE_OF[rules[finding.rule].subject],
+                Attribution(f"finding:{finding.kind}", finding.score, row["adds"], f"also: {finding.summary}"),
+            )
+            for row, finding in zip(story[1:], findings[1:], strict=True)
+            if row["adds"]
+        ]
+        speaks_for = {source: sum(max(part.shap, 0) for own, part in parts if own == source) for source in SOURCES}
+        what = "this" if len(story) == 1 else "its strongest finding"
+        return Explanation(
+            base_log_odds=base,
+            attributions=tuple(sorted((part for _, part in parts), key=lambda part: -abs(part.shap))),
+            models=models,
+            sources={source: height / (sum(speaks_for.values()) or 1) for source, height in speaks_for.items()},
+            counterfactual=change and f"{change}, {what} would be low.",
         )
-        for row, finding in zip(story[1:], findings[1:], strict=True)
-        if row["adds"]
-    ]
-    speaks_for = {source: sum(max(part.shap, 0) for own, part in parts if own == source) for source in SOURCES}
-    change = counterfactual(detector, rule, values, seen, lead["slot"]) if is_read else None
-    return Explanation(
-        base_log_odds=base,
-        attributions=tuple(sorted((part for _, part in parts), key=lambda part: -abs(part.shap))),
-        models=models,
-        sources={source: height / (sum(speaks_for.values()) or 1) for source, height in speaks_for.items()},
-        counterfactual=change and f"{change}, {'this' if len(story) == 1 else 'its strongest finding'} would be low.",
-    )
+
+    def _explain_lead(self, lead: _Lead) -> tuple[float, list[tuple[str, Attribution]], dict[str, float], str | None]:
+        detector = self.detector
+        rule, values, seen = detector.rules[lead.rule], dict(lead.values), np.array(list(lead.seen), np.uint8)
+        base, shares = BASE, defaultdict(float, shapley_values(rule, values))
+        models = {name: shares[name] for name in MODELS if name not in ("kept", "held")}
+        models = {"rules": sum(shares.values()) - sum(models.values()), **models}
+        if detector.networks and lead.slot is not None:
+            game = NetworksGame(detector.networks, seen, lead.slot)
+            ordinary, gains = game.shapley_values(_ORDERS_TO_READ if lead.is_read else _ORDERS_IF_LOW)
+            base, shares["networks"] = base + ordinary, 0.0
+            for name, gain in gains.items():
+                shares[name] += gain
+
+        texts, own_source = features_of(rule.subject) | MODELS | SURROUNDINGS, SOURCE_OF[rule.subject]
+        parts = [
+            (_SOURCE_OF_PART.get(name, own_source), _attribution(name, values.get(name, 1.0), share, texts[name]))
+            for name, share in shares.items()
+            if share
+        ]
+        return base, parts, models, counterfactual(detector, rule, values, seen, lead.slot) if lead.is_read else None
 
 
 def _attribution(name: str, value: float, share: float, template: str) -> Attribution:

@@ -15,7 +15,7 @@ from hixdr.detect.soft_rule import SoftRule
 from hixdr.features.ids import spelled_id
 from hixdr.incidents.budget import OVER_BUDGET, WIDESPREAD, grouped
 from hixdr.incidents.correlate import INTERNET, correlate
-from hixdr.incidents.explain import explain
+from hixdr.incidents.explain import Explainer
 from hixdr.incidents.model import Finding, Grounds, Incident
 from hixdr.incidents.wording import counted, summarise
 
@@ -27,28 +27,43 @@ def publish(
     findings: pl.DataFrame, detector: Detector, min_severity: str, daily_budget: int
 ) -> tuple[list[Incident], list[str]]:
     """The incidents from that severity up, strongest first, and the severity of each one below it."""
-    findings = grouped(correlate(findings), daily_budget)
-    shown = findings.filter(pl.col("total") >= SEVERITIES[min_severity])
-    stories: dict[int, list[Row]] = defaultdict(list)
-    for row in shown.iter_rows(named=True):
-        stories[row["incident"]].append(row | {"values": json.loads(row["values"])})
-
-    incidents = [_incident(story, detector) for story in stories.values()]
-    incidents.sort(key=lambda incident: (-incident.log_odds, incident.start, incident.id))
+    findings = stories_of(with_ids(findings), daily_budget)
+    shown = incidents_of(findings.filter(pl.col("total") >= SEVERITIES[min_severity]), Explainer(detector))
     below = findings.filter(pl.col("total") < SEVERITIES[min_severity]).unique("incident")["total"]
-    return incidents, [severity_of(log_odds) for log_odds in below]
+    return shown, [severity_of(log_odds) for log_odds in below]
 
 
-def _incident(story: Sequence[Row], detector: Detector) -> Incident:
-    rules = detector.rules
+def with_ids(findings: pl.DataFrame) -> pl.DataFrame:
+    names = (f"{key} {opened}".encode() for key, opened in findings.select("key", "opened").iter_rows())
+    return findings.with_columns(
+        pl.Series("id", [blake2b(name, digest_size=5).hexdigest() for name in names], pl.String)
+    )
+
+
+def stories_of(findings: pl.DataFrame, daily_budget: int) -> pl.DataFrame:
+    """As `grouped`, with each incident's id as `incident`: that of its first finding."""
+    first = pl.col("id").sort_by("opened", "start", "id").first().over("incident")
+    return grouped(correlate(findings), daily_budget).with_columns(incident=first)
+
+
+def incidents_of(findings: pl.DataFrame, explainer: Explainer) -> list[Incident]:
+    """Strongest first. `findings` are whole stories from `stories_of`."""
+    stories: dict[str, list[Row]] = defaultdict(list)
+    for row in findings.iter_rows(named=True):
+        stories[row["incident"]].append(row)
+    incidents = [_incident(story, explainer) for story in stories.values()]
+    return sorted(incidents, key=lambda incident: (-incident.log_odds, incident.start, incident.id))
+
+
+def _incident(rows: Sequence[Row], explainer: Explainer) -> Incident:
+    rules, story = explainer.detector.rules, [row | {"values": json.loads(row["values"])} for row in rows]
     callers = Counter(peer for _, peer in {(row["asset"], row["peer_address"]) for row in story})
     findings = tuple(_finding(row, rules[row["rule"]], callers[row["peer_address"]] == 1) for row in story)
     lead, log_odds = findings[0], story[0]["total"]
-    first = min(zip(story, findings, strict=True), key=lambda pair: (pair[0]["opened"], pair[1].start, pair[1].id))[1]
     inside = (row["peer_address"] for row in story if row["peer_inside"])
     hosts = _distinct([*(finding.host for finding in findings), *inside])
     return Incident(
-        id=first.id,
+        id=story[0]["incident"],
         start=min(finding.start for finding in findings),
         end=max(finding.end for finding in findings),
         severity=severity_of(log_odds),
@@ -64,14 +79,14 @@ def _incident(story: Sequence[Row], detector: Detector) -> Incident:
         findings=findings,
         resembles=None if lead.severity == "low" else story[0]["resembles"],
         mixed=len(findings) > 1 and story[0]["folded"] not in (None, WIDESPREAD),
-        **vars(explain(story, findings, detector)),
+        **vars(explainer.explain(story, findings)),
     )
 
 
 def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
     records = max(row["records_before"] + row["records"], row["span_records"])
     return Finding(
-        id=blake2b(f"{row['key']} {row['opened']}".encode(), digest_size=5).hexdigest(),
+        id=row["id"],
         kind=rule.kind,
         rule=rule.id,
         host=row["host_address"],

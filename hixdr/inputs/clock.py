@@ -4,7 +4,7 @@ Events in the order of their records in, the same with `hixdr.seen` out. A log's
 records' end times. One wild date would stop that clock for good, so a record moves it only if the next few agree.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import numpy.typing as npt
@@ -26,7 +26,7 @@ _Times = npt.NDArray[np.int64]
 
 
 @dataclass
-class _LogClock:
+class LogClock:
     now: int = _UNSET
     records: int = 0
     late: int = 0
@@ -66,11 +66,39 @@ class _LogClock:
         return scattered or newest_first
 
 
+@dataclass
+class LiveClock:
+    """The clock of a log that is still being written. Its last few records get a time that may yet be corrected."""
+
+    settled: LogClock = field(default_factory=LogClock)
+    # Of those last records: origin, end and the time that they were given.
+    open: list[tuple[int, int, int]] = field(default_factory=list)
+    unordered: bool = False
+
+    @property
+    def now(self) -> int:
+        """No later record will be placed before this."""
+        return min(end for _, end, _ in self.open) if self.settled.now == _UNSET else self.settled.now
+
+    def stamp(self, origins: _Times, ends: _Times) -> tuple[_Times, dict[int, int]]:
+        """The time of each of these records, and corrections to earlier ones by origin."""
+        earlier = np.array(self.open, np.int64).reshape(-1, 3)
+        origins, ends = np.append(earlier[:, 0], origins), np.append(earlier[:, 1], ends)
+        sure = max(len(ends) - WITNESSES, 0)
+        seen = self.settled.advance(ends, sure) if sure else ends[:0]
+        guess = replace(self.settled)
+        seen = np.append(seen, guess.advance(ends[sure:], len(ends) - sure))
+        corrected = {origin: int(now) for (origin, _, given), now in zip(self.open, seen, strict=False) if given != now}
+        self.open = list(zip(origins[sure:].tolist(), ends[sure:].tolist(), seen[sure:].tolist(), strict=True))
+        self.unordered = guess.unordered
+        return seen[len(earlier) :], corrected
+
+
 class Clocks:
     """The clocks of logs that are read one after the other."""
 
     def __init__(self) -> None:
-        self._logs: dict[int, _LogClock] = {}
+        self._logs: dict[int, LogClock] = {}
         self._waiting = pl.DataFrame()
 
     def stamp(self, events: pl.DataFrame) -> pl.DataFrame:
@@ -90,7 +118,7 @@ class Clocks:
         seen = np.empty(ready, np.int64)
         for start, stop in zip(starts, [*starts[1:], len(ends)], strict=True):
             if count := min(stop, ready) - start:
-                clock = self._logs.setdefault(int(logs[start]), _LogClock())
+                clock = self._logs.setdefault(int(logs[start]), LogClock())
                 seen[start : start + count] = clock.advance(ends[start:stop], count)
         self._waiting = events[ready:]
         return events[:ready].with_columns(pl.Series(SEEN, seen).cast(schema.TIME))

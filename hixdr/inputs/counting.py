@@ -1,6 +1,6 @@
 """Enter what the adapters made of a batch of records in the tally of each record's log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -15,7 +15,7 @@ NAMED_FAULTS = 5
 _LOG = (pl.col(ORIGIN) // (1 << schema.POSITION_BITS)).alias("log")
 
 
-def count(parsed: Parsed, tallies: Sequence[Tally]) -> None:
+def count(parsed: Parsed, tallies: Sequence[Tally] | Mapping[int, Tally]) -> None:
     for events in parsed.frames:
         for log, dataset, number in events.group_by(_LOG, "event.dataset").len().sort("event.dataset").iter_rows():
             tally = tallies[log]

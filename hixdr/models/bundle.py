@@ -28,6 +28,10 @@ def copy_bundle(source: Path, target: Path) -> None:
         save_model(target, name, load_file(source, name), entry.get("training", {}))
 
 
+def checksums(folder: Path) -> dict[str, str]:
+    return {name: entry["sha256"] for name, entry in _listed(folder).items()}
+
+
 def load_file(folder: Path, name: str) -> bytes:
     """Refuse one that is damaged."""
     path, models = _path(folder, name), _listed(folder)

@@ -6,6 +6,7 @@ JSON in ASCII whatever a log held.
 
 import json
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,8 +20,11 @@ from hixdr.outputs.result import ScanResult
 from hixdr.outputs.text import encodable
 from hixdr.schema import split_origin
 
+# By number.
+Logs = Sequence[Tally] | Mapping[int, Tally]
 
-def incident_document(incident: Incident, logs: list[Tally]) -> dict[str, Any]:
+
+def incident_document(incident: Incident, logs: Logs) -> dict[str, Any]:
     document: dict[str, Any] = plain(incident)
     for finding in document["findings"]:
         finding["evidence"] = [_reference(origin, logs) for origin in finding["evidence"]]
@@ -47,7 +51,7 @@ def write_stats(path: Path, logs: list[Tally]) -> None:
     write_private(path, json.dumps(plain({**totals(logs), "files": files}), indent=2) + "\n")
 
 
-def _reference(origin: int, logs: list[Tally]) -> dict[str, str | int]:
+def _reference(origin: int, logs: Logs) -> dict[str, str | int]:
     number, position = split_origin(origin)
     return {"file": encodable(logs[number].path), logs[number].unit: position}
 

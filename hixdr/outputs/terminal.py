@@ -89,17 +89,17 @@ def _add_incidents(page: Sheet, incidents: list[Incident]) -> None:
     page.paragraphs(["Actions are proposals: a scan changes nothing."])
 
 
-def add_details(page: Sheet, incident: Incident) -> None:
+def add_details(page: Sheet, incident: Incident, indent: int = _INDENT) -> None:
     reasons = [f"{reason.shap:+.1f} {reason.text}" for reason in incident.attributions[:REASONS_SHOWN]]
-    page.paragraphs([incident.summary], indent=_INDENT)
-    page.paragraphs(_other_findings(incident), "Also", _INDENT, hang=6)
+    page.paragraphs([incident.summary], indent=indent)
+    page.paragraphs(_other_findings(incident), "Also", indent, hang=6)
     if len(incident.hosts) > 1:
-        page.paragraphs([listed(incident.hosts, NAMES_SHOWN)], "Hosts", _INDENT)
-    page.paragraphs(reasons, "Why", _INDENT, hang=5)
-    page.paragraphs([incident.counterfactual or ""], "Else", _INDENT)
-    page.paragraphs([incident.resembles or ""], "Kind", _INDENT)
-    page.paragraphs([listed(incident.techniques, NAMES_SHOWN)], "ATT&CK", _INDENT)
-    page.paragraphs([f"would {proposal(incident.action)}"], "Action", _INDENT)
+        page.paragraphs([listed(incident.hosts, NAMES_SHOWN)], "Hosts", indent)
+    page.paragraphs(reasons, "Why", indent, hang=5)
+    page.paragraphs([incident.counterfactual or ""], "Else", indent)
+    page.paragraphs([incident.resembles or ""], "Kind", indent)
+    page.paragraphs([listed(incident.techniques, NAMES_SHOWN)], "ATT&CK", indent)
+    page.paragraphs([f"would {proposal(incident.action)}"], "Action", indent)
 
 
 def _other_findings(incident: Incident) -> list[str]:

@@ -1,7 +1,11 @@
 """From the settings to what the engine is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
+
+import polars as pl
 
 from hixdr.config import Settings
 from hixdr.config.site import Allowance
@@ -14,8 +18,11 @@ from hixdr.detect.tokens import hunches
 from hixdr.engine import Context
 from hixdr.errors import HixdrError
 from hixdr.features.allowlist import Allowlist
+from hixdr.features.home import HomeSurvey
 from hixdr.features.measure import Site
 from hixdr.models.bundle import SHIPPED
+from hixdr.outputs.files import spare_inputs
+from hixdr.rulesets.enrich import Enrichment
 from hixdr.rulesets.meaning import Meaning
 from hixdr.yaml_file import nearest
 
@@ -28,6 +35,37 @@ def make_context(settings: Settings, home_nets: Sequence[IPNetwork]) -> Context:
     # The text encoder is the largest model, and logs without alerts do not need it.
     meaning = cache(partial(Meaning, bundle))
     return Context(site, detector, Autoencoder(bundle), settings.max_state_rows, lambda texts: meaning().read(texts))
+
+
+def enrichment(paths: Sequence[Path], outputs: Sequence[Path] = ()) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    if not paths:
+        return lambda events: events
+    from hixdr.outputs.rule_list import print_problems
+    from hixdr.rulesets.corpus import read_rules
+
+    corpus = read_rules([str(path) for path in paths])
+    spare_inputs(corpus.files, outputs)
+    print_problems(corpus.problems)
+    return Enrichment(corpus.rules)
+
+
+def with_techniques(findings: pl.DataFrame, context: Context) -> pl.DataFrame:
+    """An alert whose rule names no technique gets the one that its description suggests."""
+    texts = findings["signature"].drop_nulls().unique()
+    if texts.is_empty():
+        return findings
+    suggested = findings["signature"].replace_strict(texts, context.read_meaning(texts.to_list())["technique"])
+    named = pl.col("techniques")
+    return findings.with_columns(pl.when(named.list.len() > 0).then(named).otherwise(suggested.str.split(",")))
+
+
+def at_home(context: Context, home_nets: Sequence[tuple[IPNetwork, str]]) -> Context:
+    return replace(context, site=replace(context.site, home_nets=[network for network, _ in home_nets]))
+
+
+def home_of(settings: Settings, survey: HomeSurvey) -> list[tuple[IPNetwork, str]]:
+    """Each network with the reason for it."""
+    return [(network, "given") for network in settings.home_nets] or survey.networks()
 
 
 def _with_hunches(entries: Sequence[Allowance], detector: Detector) -> list[Allowance]:

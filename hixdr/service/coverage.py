@@ -1,6 +1,6 @@
 """Say what could not be seen in the logs that were given, and what has not yet had time to learn."""
 
-from collections import Counter
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -16,19 +16,19 @@ _BLIND_WITHOUT = {
     ("alert",): ("alerts", "signature matches"),
 }
 _NOTABLE_LOSS = 0.05
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
+@dataclass
 class Coverage:
-    def __init__(self) -> None:
-        self.first, self.last = datetime.max.replace(tzinfo=UTC), datetime.min.replace(tzinfo=UTC)
-        self._hosts = pl.Series(dtype=pl.Int64)
-        self._kinds: Counter[str] = Counter()
-        self._modules: set[str] = set()
-        self._worst_loss = 0.0
+    """Seeing the same windows twice changes nothing."""
 
-    @property
-    def hosts(self) -> int:
-        return len(self._hosts)
+    first: datetime = _LATEST
+    last: datetime = _EARLIEST
+    any_host: bool = False
+    kinds: set[str] = field(default_factory=set)
+    modules: set[str] = field(default_factory=set)
+    worst_loss: float = 0.0
 
     def observe(self, judged: Judged) -> None:
         events = judged.events
@@ -37,17 +37,17 @@ class Coverage:
             pl.min("@timestamp"), pl.max("event.end"), (lost / pl.col("hixdr.packets_captured").clip(1000)).max()
         ).row(0)
         self.first, self.last = min(self.first, first), max(self.last, last)
-        self._worst_loss = max(self._worst_loss, loss or 0)
-        self._hosts = pl.concat([self._hosts, judged.hosts]).unique()
-        self._kinds.update(events["hixdr.kind"].unique())
-        self._modules.update(events["event.module"].unique())
+        self.worst_loss = max(self.worst_loss, loss or 0)
+        self.any_host |= len(judged.hosts) > 0
+        self.kinds.update(events["hixdr.kind"].unique())
+        self.modules.update(events["event.module"].unique())
 
     def notes(self) -> list[str]:
-        blind = [gap for kinds, gap in _BLIND_WITHOUT.items() if not any(map(self._kinds.get, kinds))]
+        blind = [gap for kinds, gap in _BLIND_WITHOUT.items() if self.kinds.isdisjoint(kinds)]
         notes = [f"With no {records}, hixdr cannot see {what}." for records, what in blind]
-        if "wazuh" not in self._modules:
+        if "wazuh" not in self.modules:
             notes.append("With no Wazuh records, hixdr cannot see what happens on a host, such as privilege use.")
-        if not self.hosts:
+        if not self.any_host:
             notes.insert(0, "No record is about a host in the home networks. Name yours with --home-net.")
         warm_up = timedelta(microseconds=WARM_UP_WINDOWS * QUARTER_MICROS)
         if self.last - self.first < warm_up:
@@ -55,6 +55,6 @@ class Coverage:
                 f"The monitor is still learning: it needs {warm_up // timedelta(hours=1)} hours of a host's activity. "
                 "The site baseline needs one. The rules and the autoencoder work from the first record."
             )
-        if self._worst_loss >= _NOTABLE_LOSS:
-            notes.append(f"A sensor reports losing {min(self._worst_loss, 1):.0%} of its packets at its worst moment.")
+        if self.worst_loss >= _NOTABLE_LOSS:
+            notes.append(f"A sensor reports losing {min(self.worst_loss, 1):.0%} of its packets at its worst moment.")
         return notes

@@ -2,11 +2,15 @@
 
 import time
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
 from hixdr.store.database import Store
 from hixdr.store.lock import is_locked
+
+if TYPE_CHECKING:
+    import polars as pl
 
 HEARTBEAT = 10  # seconds
 # The loop does nothing that takes this long.
@@ -39,6 +43,8 @@ class Health:
     waiting: int = 0
     # Whether there is more to read than one round takes.
     behind: bool = False
+    # Open incidents by severity.
+    open: dict[str, int] = field(default_factory=dict)
     # By job: how many changes to incidents it has yet to deal with.
     unsent: dict[str, int] = field(default_factory=dict)
     # Each network with why it counts as home.
@@ -52,6 +58,14 @@ class Health:
         """Seconds from the time of the newest record to its reading."""
         feed = max(self.feeds.values(), key=lambda feed: feed.read_at, default=None)
         return max(feed.read_at - feed.newest, 0) if feed else None
+
+    def note_feeds(self, events: "pl.DataFrame", read_at: float | None) -> None:
+        """`read_at` is None for a scan, which has no lag."""
+        ends = events.select("event.module", "event.end").group_by("event.module")
+        for module, count, newest in ends.len().join(ends.max(), on="event.module").iter_rows():
+            feed = self.feeds.setdefault(module, Feed())
+            feed.records, feed.newest = feed.records + count, newest.timestamp()
+            feed.read_at = read_at or feed.newest
 
     def stuck(self, now: float) -> bool:
         return now - self.updated_at > STUCK_AFTER

@@ -1,5 +1,6 @@
 """Stored incidents, and what people and the service do to them."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
 
+from hixdr.detect.severity import SEVERITIES
 from hixdr.errors import HixdrError
 from hixdr.incidents.model import Incident
 from hixdr.store.chain import HIXDR, record, record_lines, record_version
@@ -21,6 +23,8 @@ REVISION = "revision"
 
 _DOCUMENT = TypeAdapter(tuple[Incident], config=ConfigDict(ser_json_inf_nan="constants"))
 _WHOLE = "SELECT * FROM incidents JOIN documents ON incident = id"
+_IS_OPEN = f"status IN {OPEN}"
+_IS_READ = "severity IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,20 @@ def follow(store: Store, id: str) -> Stored:
 
 def select(store: Store, where: str, values: Sequence[object] = ()) -> list[Stored]:
     return [_stored(row) for row in store.db.execute(f"{_WHOLE} WHERE {where}", values)]
+
+
+def queue(store: Store, min_severity: str, *, every_status: bool) -> list[Stored]:
+    """In the order in which to read them."""
+    return select(
+        store,
+        f"{_IS_READ} AND (? OR {_IS_OPEN}) ORDER BY priority DESC, start, id",
+        [_from(min_severity), every_status],
+    )
+
+
+def count_below(store: Store, min_severity: str) -> int:
+    query = f"SELECT count(*) FROM incidents WHERE {_IS_OPEN} AND NOT {_IS_READ}"
+    return int(store.db.execute(query, [_from(min_severity)]).fetchone()[0])
 
 
 def changed_since(store: Store, revision: int, limit: int = 200) -> list[Stored]:
@@ -120,10 +138,26 @@ def set_status(store: Store, id: str, status: Status, who: str, note: str = "", 
         record(store, who, "status", id, {"status": status, "note": note, "merged_into": into})
 
 
+def triage(store: Store, id: str, status: Status, who: str, note: str = "") -> Stored:
+    """A person acknowledges, closes or reopens the incident, or the one that it has become part of."""
+    with store.transaction():
+        stored = follow(store, id)
+        id = stored.incident.id
+        if stored.status == "false":
+            raise HixdrError(f"{id} is marked false. To change that, run `hixdr feedback {id} true-positive`.")
+        if stored.status != status:
+            set_status(store, id, status, who, note)
+        return load(store, id)
+
+
 def touch(store: Store, id: str) -> None:
     """Have every reader of `changed_since` meet the incident again."""
     with store.transaction():
         store.db.execute("UPDATE incidents SET revision = ? WHERE id = ?", [store.count_up(REVISION), id])
+
+
+def _from(min_severity: str) -> str:
+    return json.dumps([name for name, least in SEVERITIES.items() if least >= SEVERITIES[min_severity]])
 
 
 def _mentioned(incident: Incident) -> Iterable[str | None]:

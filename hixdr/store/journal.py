@@ -12,6 +12,7 @@ from hixdr.adapters.zeek_tsv import Header
 from hixdr.schema import POSITION_BITS, split_origin
 from hixdr.store.database import Store
 from hixdr.store.incidents import Original
+from hixdr.store.logs import described, header_from
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -42,19 +43,22 @@ def append(store: Store, entries: Iterable[tuple[object, ...]]) -> None:
     store.db.executemany("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", entries)
 
 
-def of_round(store: Store, round: int) -> list[Entry]:
-    return [_entry(row) for row in store.db.execute("SELECT * FROM journal WHERE round = ? ORDER BY entry", [round])]
+def after(store: Store, round: int) -> Iterator[Entry]:
+    return _one_by_one(store, "round > ? ORDER BY entry", round)
+
+
+def note_release(store: Store, round: int, until: int) -> None:
+    store.db.execute(
+        "INSERT INTO releases VALUES (?, ?) ON CONFLICT DO UPDATE SET until = max(until, ?2)", [round, until]
+    )
+
+
+def releases(store: Store, first_round: int) -> dict[int, int]:
+    return dict(store.db.execute("SELECT * FROM releases WHERE round >= ? ORDER BY round", [first_round]).fetchall())
 
 
 def newest_first(store: Store, read_since: float) -> Iterator[Entry]:
-    numbers = store.db.execute("SELECT entry FROM journal WHERE read_at >= ? ORDER BY entry DESC", [read_since])
-    for (number,) in numbers.fetchall():
-        yield from map(_entry, store.db.execute("SELECT * FROM journal WHERE entry = ?", [number]).fetchall())
-
-
-def log_name(store: Store, log: int) -> str:
-    row = store.db.execute("SELECT name FROM logs WHERE number = ?", [log]).fetchone()
-    return str(row["name"]) if row else "a log that is gone"
+    return _one_by_one(store, "read_at >= ? ORDER BY entry DESC", read_since)
 
 
 def originals(store: Store, origins: Iterable[int]) -> dict[int, Original]:
@@ -63,7 +67,7 @@ def originals(store: Store, origins: Iterable[int]) -> dict[int, Original]:
         wanted[log].append(position)
     found = {}
     for log, positions in wanted.items():
-        name, before, lines = log_name(store, log), 0, list[bytes]()
+        name, before, lines = described(store, log).path, 0, list[bytes]()
         for position in positions:
             if position > before + len(lines):
                 query = "SELECT * FROM journal WHERE log = ? AND lines_before < ? ORDER BY lines_before DESC LIMIT 1"
@@ -74,9 +78,20 @@ def originals(store: Store, origins: Iterable[int]) -> dict[int, Original]:
     return found
 
 
-def header_from(text: str) -> Header:
-    *marks, fields = json.loads(text)
-    return Header(*marks)._replace(fields=tuple(fields))
+def trim(store: Store, last_round: int, most_bytes: int, read_before: float) -> None:
+    """Drop the oldest entries up to `last_round`, while there are too many or they are too old."""
+    store.db.execute("DELETE FROM releases WHERE round < ?", [last_round])
+    sizes = "SELECT entry, read_at, sum(length(text)) OVER (ORDER BY entry DESC) AS newer FROM journal"
+    last = f"SELECT max(entry) FROM ({sizes}) WHERE newer > ? OR read_at < ?"
+    store.db.execute(
+        f"DELETE FROM journal WHERE round <= ? AND entry <= ({last})", [last_round, most_bytes, read_before]
+    )
+
+
+def _one_by_one(store: Store, where: str, value: float) -> Iterator[Entry]:
+    """No query stays open meanwhile, so the caller may write."""
+    for (number,) in store.db.execute(f"SELECT entry FROM journal WHERE {where}", [value]).fetchall():
+        yield from map(_entry, store.db.execute("SELECT * FROM journal WHERE entry = ?", [number]).fetchall())
 
 
 def _entry(row: sqlite3.Row) -> Entry:

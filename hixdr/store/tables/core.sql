@@ -5,8 +5,9 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE logs (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     source TEXT NOT NULL,
-    key TEXT NOT NULL,
+    key TEXT,  -- null once the log is gone
     name TEXT NOT NULL,
+    unit TEXT NOT NULL,  -- what a position in it counts
     position TEXT NOT NULL,  -- the source's own, as JSON
     lines INTEGER NOT NULL,
     header TEXT NOT NULL,
@@ -14,7 +15,7 @@ CREATE TABLE logs (
     UNIQUE (source, key)
 );
 
--- All that was read, in the order in which it was. Each round of reading is one step of the engine.
+-- All that was read, in the order in which it was.
 CREATE TABLE journal (
     entry INTEGER PRIMARY KEY AUTOINCREMENT,
     round INTEGER NOT NULL,

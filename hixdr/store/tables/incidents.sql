@@ -55,3 +55,19 @@ CREATE TABLE scenes (
     scene BLOB NOT NULL,
     PRIMARY KEY (incident, finding)
 );
+
+-- The incident that each finding was last stored in, and whether it was of medium severity or above.
+CREATE TABLE members (
+    finding TEXT PRIMARY KEY,
+    incident TEXT NOT NULL REFERENCES incidents ON DELETE CASCADE,
+    strong INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX members_by_incident ON members (incident);
+
+-- The incidents that the service still follows, with hashes of what was stored of them.
+CREATE TABLE followed (
+    incident TEXT PRIMARY KEY REFERENCES incidents ON DELETE CASCADE,
+    log_odds REAL NOT NULL,
+    gist INTEGER NOT NULL,
+    whole INTEGER NOT NULL
+) WITHOUT ROWID;
