@@ -5,6 +5,8 @@ plain HTTP, so nothing depends on which one answers.
 """
 
 import base64
+import json
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -50,8 +52,9 @@ class Connection:
         if answer.status in none_if:
             return None
         try:
-            document = orjson.loads(answer.body)
-        except orjson.JSONDecodeError:
+            # orjson would refuse a whole page for half a surrogate pair in one document.
+            document = json.loads(answer.body.decode(errors="replace"))
+        except (ValueError, RecursionError):
             document = None
         if answer.status >= 400:
             raise self.refusal(answer.status, document.get("error") if isinstance(document, dict) else None)
@@ -65,7 +68,9 @@ class Connection:
     def _login(self) -> dict[str, str]:
         # Read each time, so that a changed secret needs no restart.
         if self._settings.api_key:
-            return {"Authorization": f"ApiKey {self._settings.api_key.reveal()}"}
+            if not re.fullmatch(r"[\w+/=-]+", key := self._settings.api_key.reveal(), re.ASCII):
+                raise HixdrError(f'{self._settings.url}: the api_key must be the "encoded" value alone.')
+            return {"Authorization": f"ApiKey {key}"}
         if self._settings.password:
             pair = f"{self._settings.user}:{self._settings.password.reveal()}"
             return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}

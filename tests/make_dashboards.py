@@ -17,7 +17,7 @@ OPEN = "event.dataset:hixdr.incident AND hixdr.status:(open OR acknowledged)"
 STANDING = "event.dataset:hixdr.incident AND hixdr.status:(open OR acknowledged OR closed)"
 ACTIONS = "event.dataset:hixdr.action"
 INCIDENT = ["hixdr.severity", "hixdr.host", "host.name", "message", "hixdr.incident"]
-ACTION = ["event.action", "hixdr.action.target", "hixdr.action.status", "hixdr.changed_by", "hixdr.incident"]
+ACTION = ["event.action", "hixdr.response.target", "hixdr.response.status", "hixdr.changed_by", "hixdr.incident"]
 WORST_FIRST = [["event.severity", "desc"], ["hixdr.priority", "desc"]]
 NEWEST_FIRST = [["@timestamp", "desc"]]
 
@@ -140,7 +140,7 @@ def saved_objects():
         "actions",
         "actions taken",
         "What was carried out, whether it is still in force or not.",
-        f"{ACTIONS} AND hixdr.action.status:(active OR done OR lifting OR expired OR undone OR withdrawn)",
+        f"{ACTIONS} AND hixdr.response.status:(active OR done OR lifting OR expired OR undone OR withdrawn)",
         ACTION,
         NEWEST_FIRST,
     )
@@ -148,7 +148,7 @@ def saved_objects():
         "actions-waiting",
         "actions that need a person",
         "Waiting for approval, failed, or with nothing to carry them out.",
-        f"{ACTIONS} AND hixdr.action.status:(pending OR failed OR unsupported)",
+        f"{ACTIONS} AND hixdr.response.status:(pending OR failed OR unsupported)",
         [*ACTION, "event.reason"],
         NEWEST_FIRST,
     )

@@ -58,7 +58,7 @@ def incident_document(change: Change, observer: str) -> Document:
         "zeek_uids": change.pivots.zeek_uids,
         "suricata_flow_ids": change.pivots.suricata_flow_ids,
         "count": {"findings": len(findings), "hosts": len(incident.hosts), "peers": len(incident.peers)},
-        "findings": [_finding(finding) for finding in findings[:_MOST_FINDINGS]],
+        "top_findings": [_finding(finding) for finding in findings[:_MOST_FINDINGS]],
         "attributions": plain(incident.attributions[:_MOST_ATTRIBUTIONS]),
     }
     event = {
@@ -100,7 +100,7 @@ def incident_document(change: Change, observer: str) -> Document:
 def action_document(entry: ledger.Entry, observer: str) -> Document:
     outcome = next((outcome for outcome, statuses in _OUTCOMES.items() if entry.status in statuses), "unknown")
     target = masked(entry.target or "")
-    action = {
+    response = {
         "id": entry.id,
         "name": entry.name,
         "target": target,
@@ -114,7 +114,7 @@ def action_document(entry: ledger.Entry, observer: str) -> Document:
         "host": masked(entry.host),
         "changed_at": entry.changed_at,
         "changed_by": entry.changed_by,
-        "action": action,
+        "response": response,
     }
     event = {
         "kind": "event",

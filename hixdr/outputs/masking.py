@@ -14,7 +14,7 @@ from hixdr.incidents.model import Action, Attribution, Finding, Grounds, Inciden
 MASK = "[masked]"
 
 _WORDS = (
-    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?|auth|sig|otp|psk)|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pw|pwd(?!=/)|auth|sig|otp|psk)|secret|token|credentials?"
     r"|(?:api|access|account|private|secret|auth|license)[_-]?key|sess(?:ion)?[_-]?id)"
 )
 # In quotes, which JSON may have escaped and a cut may have left open, or else up to the next separator.
@@ -53,12 +53,19 @@ _SECRET = re.compile("|".join(f"({before}){secret}" for before, secret in _SHAPE
 
 
 def masked(text: str) -> str:
-    return _SECRET.sub(lambda match: match[match.lastindex or 0] + MASK, text)
+    return _SECRET.sub(_mask, text)
 
 
 def masked_incident(incident: Incident) -> Incident:
     """Every text in it, so that no new field can be forgotten."""
     return cast(Incident, _masked_throughout(incident))
+
+
+def _mask(match: re.Match[str]) -> str:
+    """Quotes stay, so that JSON is still JSON."""
+    before = match[match.lastindex or 0]
+    quote = next((quote for quote in ('\\"', '"', "'") if match[0].startswith(quote, len(before))), "")
+    return f"{before}{quote}{MASK}{quote}"
 
 
 def _masked_throughout(value: Any) -> Any:

@@ -10,7 +10,7 @@ from hixdr.store.incidents import Original
 _MOST = 5
 _LINES = 200
 # The shapes are narrow, so what they match is safe in any query. A quote within a JSON string is escaped.
-_UID = re.compile(r'(?:^[^\t{]{1,40}\t|(?<!\\)"uid": ?")(C[0-9A-Za-z]{8,24})[\t"]')
+_UID = re.compile(r'(?:^[^\t{]{1,40}\t|(?<!\\)"uid": ?")(C[0-9A-Za-z]{1,24})[\t"]')
 _COMMUNITY_ID = re.compile(r'(?:\t|(?<!\\)"community_id": ?")(1:(?:[0-9A-Za-z+]|\\?/){27}=)(?:[\t"]|$)')
 _FLOW_ID = re.compile(r'(?<!\\)"flow_id": ?"?(\d{1,20})')
 

@@ -10,7 +10,7 @@ from hixdr.config.elastic import is_private, parse_url
 from hixdr.config.outputs import Webhook
 from hixdr.errors import HixdrError
 from hixdr.outputs import chat
-from hixdr.outputs.ecs import incident_document
+from hixdr.outputs.ecs import Document, incident_document
 from hixdr.outputs.live.sink import Change
 from hixdr.remote import Remote
 from hixdr.store.database import Store
@@ -56,7 +56,7 @@ class WebhookSink:
         if status >= 400:
             raise HixdrError(f"{self._called} answered {status}. Check its address and its format.")
 
-    def _post(self, message: chat.Message, details: dict[str, object]) -> int:
+    def _post(self, message: chat.Message, details: dict[str, Document]) -> int:
         body = chat.as_card(message) if self._settings.format == "teams" else chat.as_text(message) | details
         headers = {"Content-Type": "application/json"}
         return self._remote.ask("POST", self._url(), headers, json.dumps(body).encode()).status
