@@ -4,7 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from hixdr.outputs.words import counted, spoken
+from hixdr.evidence.layout import Line
+from hixdr.incidents.model import Action
+from hixdr.outputs.words import counted, proposal, spoken
+from hixdr.schema import split_origin
 from hixdr.store import chain, incidents
 from hixdr.store.database import Store
 
@@ -22,14 +25,22 @@ def parts_of(store: Store, id: str) -> list[str]:
     return [part for (part,) in store.db.execute(query, [id])]
 
 
-def of_case(store: Store, id: str) -> list[chain.Entry]:
-    where = "subject IN (SELECT value FROM json_each(?)) ORDER BY entry"
-    return list(chain.entries(store, where, [json.dumps(parts_of(store, id))]))
+def of_case(store: Store, id: str, *, routine: bool = True) -> list[chain.Entry]:
+    where = f"subject IN (SELECT value FROM json_each(?)) AND (? OR what NOT IN {ROUTINE}) ORDER BY entry"
+    return list(chain.entries(store, where, [json.dumps(parts_of(store, id)), routine]))
+
+
+def lines_of(store: Store, id: str) -> list[Line]:
+    return [
+        Line(incident=id, origin=origin, position=split_origin(origin)[1], **line._asdict())
+        for origin, line in incidents.originals(store, id).items()
+    ]
 
 
 def in_force(store: Store, first: int) -> list[chain.Entry]:
     """The settings and models at that entry, and each change since."""
-    where = "subject = ?1 AND entry >= (SELECT coalesce(max(entry), 0) FROM history WHERE subject = ?1 AND entry < ?2)"
+    last = "SELECT coalesce(max(entry), 0) FROM history WHERE subject = ?1 AND what != 'trained' AND entry < ?2"
+    where = f"subject = ?1 AND entry >= ({last})"
     return [entry for subject in chain.CONTEXT for entry in chain.entries(store, where, [subject, first])]
 
 
@@ -52,6 +63,15 @@ def describe(what: str, details: Mapping[str, Any]) -> tuple[str, str]:
     rest = dict(details)
     if what == "lines":
         return "Lines copied", counted(len(rest.get("origins", ())), "original line")
+    if what == "action" and "name" in rest:
+        told = f"{proposal(Action(rest['name'], rest.get('target')))}. {' '.join(rest.get('reasons', ()))}"
+        approvers = rest.get("status") == "pending" and " and ".join(rest.get("approvers", ()))
+        return (
+            f"Action {rest.get('status')}",
+            f"{told[0].upper()}{told[1:]}{f' Approved by {approvers}.' if approvers else ''}",
+        )
+    if what == "models":
+        return "Models in force", f"{counted(len(rest), 'file')}, by their hashes"
     title = spoken(str(rest.pop(what, "") if what in ("status", "verdict") else "") or what).capitalize()
     if into := rest.get("merged_into"):
         title += f" into {into}"

@@ -12,20 +12,19 @@ from pydantic import BaseModel
 
 from hixdr.errors import HixdrError
 from hixdr.evidence import custody, layout, stix
-from hixdr.evidence.layout import Broken, Custody, Head, Line, Listing, Manifest
+from hixdr.evidence.layout import Broken, Custody, Head, Listing, Manifest
 from hixdr.evidence.pseudonyms import Pseudonyms
 from hixdr.evidence.verify import check_case
 from hixdr.incidents.model import Incident
 from hixdr.outputs import html
 from hixdr.outputs.documents import plain
 from hixdr.outputs.page import environment, render_page
-from hixdr.schema import split_origin
 from hixdr.store import chain, hashing, incidents, keys
 from hixdr.store.database import Store
 
 _LINES_SHOWN = 20
-# All that an export says of settings, and that a pseudonymised one says of any entry.
-_HARMLESS = ("severity", "status", "verdict", "action", "state", "mode", "version", "changed", "pseudonymised")
+# All that a pseudonymised export says of an entry's details.
+_HARMLESS = ("severity", "status", "verdict", "version", "pseudonymised")
 
 
 @dataclass(frozen=True)
@@ -48,16 +47,12 @@ def export(store: Store, id: str, who: str, pseudonymise: bool = False) -> Expor
         own = custody.of_case(store, id)
         history = sorted([*own, *custody.in_force(store, own[0].entry)], key=lambda entry: entry.entry)
         document = store.db.execute("SELECT document FROM documents WHERE incident = ?", [id]).fetchone()[0].encode()
-        originals = {part: incidents.originals(store, part) for part in custody.parts_of(store, id)}
+        originals = {} if pseudonymise else incidents.originals(store, id)
+        lines = [line for part in custody.parts_of(store, id) for line in custody.lines_of(store, part)]
 
     # Links never change, so the service need not wait while they are read.
     digests = store.db.execute("SELECT digest FROM links WHERE entry BETWEEN ? AND ?", [own[0].entry, head.entry])
     entries = [_disclosed(entry) for entry in history]
-    lines = (
-        Line(incident=part, origin=origin, position=split_origin(origin)[1], **line._asdict())
-        for part, kept in originals.items()
-        for origin, line in kept.items()
-    )
     files = {
         layout.KEY: signers[-1].pem(),
         layout.INCIDENT: document,
@@ -85,15 +80,15 @@ def export(store: Store, id: str, who: str, pseudonymise: bool = False) -> Expor
         ) from None
 
     names = Pseudonyms(incident) if pseudonymise else None
-    entries = [_masked(entry, names) if names or entry.subject == "settings" else entry for entry in entries]
+    entries = [_masked(entry, names) if names or entry.subject in chain.CONTEXT else entry for entry in entries]
     if names:
-        incident, originals[id] = names.cleaned(incident), {}
+        incident = names.cleaned(incident)
         files |= {layout.INCIDENT: _json(plain(incident)), layout.LINES: b""}
         hidden = {"incident": incident.id, "exported_by": names.of("analyst", who), "pseudonymised": True}
         manifest = manifest.model_copy(update=hidden)
     files[layout.CUSTODY] = _json_lines(entries)
     files[layout.STIX] = _json(stix.bundle(incident, signers[-1].owner, datetime.now(UTC)))
-    files[layout.REPORT] = _report(incident, stored, originals[id], entries, manifest).encode()
+    files[layout.REPORT] = _report(incident, stored, originals, entries, manifest).encode()
 
     listings = {name: Listing.of(files[name]) for name in layout.MEMBERS if name in files}
     files[layout.MANIFEST] = _json(manifest.model_copy(update={"files": listings}).model_dump())
@@ -112,10 +107,16 @@ def _disclosed(entry: chain.Entry) -> Custody:
 
 def _masked(entry: Custody, names: Pseudonyms | None) -> Custody:
     details = {name: value for name, value in entry.details.items() if name in _HARMLESS}
+    if entry.subject == "settings":
+        details = {"sections": ", ".join(entry.details)}
+    elif entry.subject == "models":
+        details = entry.details
+    elif entry.what == "action" and names:
+        details |= {"name": entry.details.get("name"), "target": names.target(entry.details.get("target"))}
     shown: dict[str, object] = {"salt": None, "details": details}
     if names:
         subject = entry.subject if entry.subject in chain.CONTEXT else names.of("incident", entry.subject)
-        shown |= {"who": names.of("analyst", entry.who), "subject": subject, "details": names.cleaned(details)}
+        shown |= {"who": names.of("analyst", entry.who), "subject": subject}
     return entry.model_copy(update=shown)
 
 

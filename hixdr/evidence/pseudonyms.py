@@ -36,7 +36,7 @@ class Pseudonyms:
         self.add("host", (finding.grounds.proxy for finding in findings))
         self.add("host", (finding.peer for finding in findings if finding.grounds.peer_inside))
         self.add("name", [incident.host_name, *(finding.host_name for finding in findings)])
-        self.add("asset", (finding.grounds.asset for finding in findings))
+        self.add("asset", (name for one in findings for name in (one.grounds.asset, one.grounds.peer_asset)))
         self.add("user", (finding.user for finding in findings))
         called = {finding.domain for finding in findings if _calls_out(finding)}
         domains = [*incident.domains, *(finding.domain for finding in findings)]
@@ -59,6 +59,10 @@ class Pseudonyms:
             return name
         self.add(kind, [name])
         return self.names[name]
+
+    def target(self, name: str | None) -> str | None:
+        """An action's, which an earlier version of the incident may have named."""
+        return name if not name or name in self._outside else self.of("target", name)
 
     def cleaned(self, value: Value) -> Value:
         """Of any depth, so that a field which is added to incidents is cleaned too."""

@@ -21,7 +21,7 @@ from hixdr.store.database import Store
 HIXDR = "hixdr"
 HEAD = "chain_head"
 # Subjects that bear on every incident. An export shows those of their entries that were in force.
-CONTEXT = ("settings", "models")
+CONTEXT = ("settings", "models", "versions")
 # The subject of the chain's own entries.
 CHAIN = "chain"
 

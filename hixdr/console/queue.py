@@ -1,0 +1,144 @@
+"""Search, filter and rank the stored incidents, without reading their documents."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from hixdr.detect.severity import SEVERITIES
+from hixdr.evidence.pseudonyms import address
+from hixdr.store import hosts
+from hixdr.store.database import Store
+from hixdr.store.incidents import OPEN, Status
+
+PER_PAGE = 50
+_MOST_WORDS = 6
+_STATUSES = {
+    "open": OPEN,
+    "new": ("open",),
+    "acknowledged": ("acknowledged",),
+    "closed": ("closed",),
+    "false": ("false",),
+    "all": (*OPEN, "closed", "false", "merged", "withdrawn"),
+}
+_ORDERS = {"rank": "priority DESC, start, id", "latest": "end DESC, id"}
+_MENTIONS = "id IN (SELECT incident FROM mentions WHERE name = ?)"
+
+
+class Filter(BaseModel):
+    q: Annotated[str, Field(max_length=300, description="Words that must all match.")] = ""
+    status: Literal["open", "new", "acknowledged", "closed", "false", "all"] = "open"
+    severity: Annotated[
+        Literal["low", "medium", "high", "critical"] | None,
+        Field(description="The lowest to list. Default: min_severity of the settings."),
+    ] = None
+    kind: Annotated[str, Field(max_length=100, description="Of any of its findings.")] = ""
+    order: Literal["rank", "latest"] = "rank"
+    page: Annotated[int, Field(ge=1, le=100_000)] = 1
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    status: Status
+    severity: str
+    kind: str
+    host: str
+    host_name: str | None
+    start: datetime
+    end: datetime
+    summary: str
+    changed_by: str
+    held: bool
+    # An action of it waits for a person.
+    waiting: bool
+    # It has a verdict.
+    judged: bool
+    gist: str
+
+
+@dataclass(frozen=True)
+class Queue:
+    rows: list[Row]
+    total: int
+    # Of all that match but for their severity.
+    severities: dict[str, int]
+    lowest: str
+
+
+def search(store: Store, wanted: Filter) -> Queue:
+    lowest = wanted.severity or default_lowest(store)
+    shown = [name for name, least in SEVERITIES.items() if least >= SEVERITIES[lowest]]
+    terms = [_among("status", _STATUSES[wanted.status]), *map(_matching, wanted.q.split()[:_MOST_WORDS])]
+    terms += [(_MENTIONS, [wanted.kind.lower()])] if wanted.kind else []
+    where, values = " AND ".join(term for term, _ in terms), [value for _, own in terms for value in own]
+    # Summaries are in no index, and one pass through the table is quicker than a visit to each row.
+    table = "incidents NOT INDEXED" if "summary" in where else "incidents"
+    counts = ", ".join(f"count(*) FILTER (WHERE severity = '{name}')" for name in SEVERITIES)
+    found = store.db.execute(f"SELECT {counts} FROM {table} WHERE {where}", values).fetchone()
+    severities = dict(zip(SEVERITIES, found, strict=True))
+    total, skipped = sum(severities[name] for name in shown), (wanted.page - 1) * PER_PAGE
+    query = f"SELECT id FROM {table} WHERE {_among('severity', shown)[0]} AND {where} ORDER BY {_ORDERS[wanted.order]}"
+    ids = store.db.execute(f"{query} LIMIT ? OFFSET ?", [*shown, *values, PER_PAGE, skipped]) if total > skipped else ()
+    return Queue([row for (id,) in list(ids) for row in _row(store, id)], total, severities, lowest)
+
+
+def default_lowest(store: Store) -> str:
+    return str(store.fact("settings_in_force", {}).get("min_severity", "medium"))
+
+
+def kinds(store: Store) -> list[str]:
+    return [kind for (kind,) in store.db.execute("SELECT DISTINCT kind FROM incidents ORDER BY kind")]
+
+
+def unread(store: Store) -> int:
+    shown = [name for name, least in SEVERITIES.items() if least >= SEVERITIES[default_lowest(store)]]
+    query = f"SELECT count(*) FROM incidents WHERE status = 'open' AND {_among('severity', shown)[0]}"
+    return int(store.db.execute(query, shown).fetchone()[0])
+
+
+def gist(store: Store, id: str) -> str:
+    """It changes when there is more to the incident than its reader saw, and not when a beacon only goes on."""
+    query = "SELECT severity, (SELECT count(*) FROM members WHERE incident = id AND strong) FROM incidents WHERE id = ?"
+    return "{}-{}-{}".format(id, *store.db.execute(query, [id]).fetchone())
+
+
+def _among(column: str, names: Sequence[str]) -> tuple[str, list[str]]:
+    return f"{column} IN ({', '.join('?' * len(names))})", list(names)
+
+
+def _matching(word: str) -> tuple[str, list[str]]:
+    name = hosts.spelled(word.replace("[.]", "."))
+    # 10.0.0.5 is not 10.0.0.50.
+    if address(name):
+        return _MENTIONS, [name]
+    begins = "id IN (SELECT incident FROM mentions WHERE name BETWEEN ? AND ?)"
+    within = "%" + re.sub(r"[%_\\]", r"\\\g<0>", name) + "%"
+    bounds = [name, name + "\U0010ffff"]
+    return f"(summary LIKE ? ESCAPE '\\' OR id BETWEEN ? AND ? OR {begins})", [within, *bounds, *bounds]
+
+
+def _row(store: Store, id: str) -> Iterator[Row]:
+    """Nothing, if retention has just removed it."""
+    query = (
+        "SELECT id, status, severity, kind, host, host_name, start, end, summary, changed_by, held, EXISTS"
+        " (SELECT 1 FROM actions WHERE incident = incidents.id AND +status = 'pending') AS waiting,"
+        " EXISTS (SELECT 1 FROM verdicts WHERE subject = id) AS judged FROM incidents WHERE id = ?"
+    )
+    for row in store.db.execute(query, [id]):
+        times = {name: datetime.fromtimestamp(row[name], UTC) for name in ("start", "end")}
+        flags = {name: bool(row[name]) for name in ("held", "waiting", "judged")}
+        yield Row(**{**dict(row), **times, **flags}, gist=gist(store, id))
+
+
+def machines(store: Store, part: str, page: int) -> list[hosts.Host]:
+    """Those seen last come first. There is one more than a page holds, if another page follows."""
+    query = (
+        "SELECT address FROM hosts WHERE instr(lower(address || ' ' || coalesce(name, '')), ?)"
+        " GROUP BY address ORDER BY max(last) DESC, length(address), address LIMIT ? OFFSET ?"
+    )
+    rows = store.db.execute(query, [hosts.spelled(part), PER_PAGE + 1, (page - 1) * PER_PAGE]).fetchall()
+    return [host for (name,) in rows if (host := hosts.find(store, name))]
