@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from hixdr.errors import HixdrError
+from hixdr.incidents.model import Alternative
 from hixdr.store.chain import record
 from hixdr.store.database import Store
 
@@ -58,6 +59,11 @@ class Entry:
     # Sentences that say why it has this status. They may quote a log.
     reasons: tuple[str, ...]
     decided_at: datetime
+    # Why the policy chose it, and what else it weighed.
+    motive: str = ""
+    alternatives: tuple[Alternative, ...] = ()
+    # The Wazuh agent of the host, for its isolation and its accounts.
+    agent: str = ""
     # How many people must approve it. With 0 it is automatic.
     needed: int = 0
     approvers: tuple[str, ...] = ()
@@ -124,3 +130,12 @@ def save(store: Store, entry: Entry, who: str, now: datetime) -> Entry:
         told = ("id", "name", "target", "status", "reasons", "approvers", "until", "placements")
         record(store, who, "action", entry.incident, {name: document[name] for name in told})
     return entry
+
+
+def forget(store: Store, before: datetime) -> None:
+    """Drop the actions that were over by then, once their incidents are gone."""
+    store.db.execute(
+        f"DELETE FROM actions WHERE changed_at < ? AND status NOT IN ({', '.join('?' * len(LIVE))})"
+        " AND incident NOT IN (SELECT id FROM incidents)",
+        [before.timestamp(), *LIVE],
+    )

@@ -81,14 +81,20 @@ def check(settings: Actuators) -> list[tuple[str, bool, str]]:
     return results
 
 
-def remember(store: Store, settings: Actuators, management: Sequence[str], in_use: Collection[str]) -> None:
-    """So that a measure can be lifted after its actuator has left the settings, and with no settings at all."""
+def remember(store: Store, settings: Actuators, management: Sequence[str], in_use: Collection[str]) -> bool:
+    """So that a measure can be lifted after its actuator has left the settings, and with no settings at all.
+
+    Returns whether anything has changed.
+    """
     known = _REMEMBERED.validate_python(store.fact(_FACT, {}))
     own = Actuators.model_construct(**{name: getattr(settings, name) for name in Actuators.model_fields})
     current = {actuator.place: (own, list(management)) for actuator in configured(settings)}
     kept = current | {place: known[place] for place in known if place in in_use and place not in current}
-    if kept != known:
-        store.set_fact(_FACT, _REMEMBERED.dump_python(kept, mode="json"))
+    spelled = _REMEMBERED.dump_python(kept, mode="json")
+    if spelled == store.fact(_FACT, {}):
+        return False
+    store.set_fact(_FACT, spelled)
+    return True
 
 
 def remembered(store: Store) -> dict[str, Actuator]:
