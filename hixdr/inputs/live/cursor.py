@@ -10,9 +10,9 @@ from hixdr.inputs import framing
 from hixdr.inputs.live.logfile import LogFile, is_whole_record
 
 _TAIL = 1024
-_LARGEST_PIECE = 1 << 20
-# Unpacked in one call on the way to a position, or in a run of NULs.
-_LONGEST_STRIDE = 32 << 20
+_PIECE = 1 << 16
+# A gzip stream keeps some 200 kB between reads, and the other packed formats keep megabytes.
+_HEAVY = 8
 
 
 class OtherLogError(Exception):
@@ -20,30 +20,35 @@ class OtherLogError(Exception):
 
 
 class Cursor:
-    def __init__(self, file: LogFile, offset: int, checksum: int, size: int) -> None:
+    def __init__(self, file: LogFile, offset: int, checksum: int) -> None:
         self.file, self.file_size = file, file.size
         # The end of the last line given.
         self.offset, self.checksum = offset, checksum
+        self.weight = _HEAVY if file.packed and not file.is_gzipped_lines else 1
         self.ended = False
         self.damage: list[str] = []
         self.arrived = offset == 0
         self._reached = 0 if file.packed else max(0, offset - _TAIL)
-        self._pieces = file.pieces(self._reached, min(max(size, 1), _LARGEST_PIECE), self.damage.append)
-        self._tail = b""
+        self._pieces = file.pieces(self._reached, _PIECE, self.damage.append)
+        self._tail = self._ahead = b""
         self._cutter = framing.LineCutter()
         # The line at the position was given before its newline came.
         self._within_given_line = False
 
     def take(self, size: int, is_last_copy: bool) -> bytes:
         parts: list[bytes | memoryview] = []
-        length, furthest = 0, self._reached + size + _LONGEST_STRIDE
-        while length < max(size, 1) and self._reached < furthest:
-            piece = next(self._pieces, None)
+        length = 0
+        while length < size:
+            piece = self._ahead or next(self._pieces, None)
             if piece is None:
                 self.ended = True
                 parts.append(self._last_line(is_last_copy))
                 break
-            lines = self._lines(piece if self.arrived else self._past_position(piece))
+            if not self.arrived:
+                self._ahead = self._past_position(piece)
+                continue
+            end = piece.find(b"\n", size - length - 1) + 1 or len(piece)
+            lines, self._ahead = self._lines(piece[:end]), piece[end:]
             parts += lines
             length += sum(map(len, lines))
         return framing.as_utf8(b"".join(parts))

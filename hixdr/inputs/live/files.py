@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hixdr.inputs import compression, files, framing
+from hixdr.errors import HixdrError
+from hixdr.inputs import files, framing
 from hixdr.inputs.live.cursor import Cursor, OtherLogError
 from hixdr.inputs.live.logfile import GoneError, LogFile
 from hixdr.inputs.live.rotations import Rotations
@@ -25,8 +26,8 @@ _LINGER_SECONDS = 300
 _MOST_STRAYS = 128
 # A log may be out of sight for a while: between two folders, or on a disk that is not mounted.
 _REMEMBER_SECONDS = 86_400
-# In gzip streams of some 200 kB. The other formats keep megabytes.
-_CURSOR_BUDGET, _HEAVY_CURSOR = 512, 16
+# The weight of the cursors that are kept. A log that loses its own is unpacked from its start again.
+_CURSOR_BUDGET = 256
 # An archive that is still being written is unpacked from its start each time, so that is done at this rate at most.
 _RETRY_BYTES_PER_SECOND = 10 << 20
 _RETRY_SECONDS = 5
@@ -57,6 +58,8 @@ class FileSource:
     name = "files"
 
     def __init__(self, paths: Sequence[Path], state: Path, positions: Positions) -> None:
+        if any(position["version"] != _VERSION for position in positions.values()):
+            raise HixdrError(f"{state}: a later hixdr has noted how far the files were read. Upgrade this one.")
         self._logs = {
             key: _Log(key, **{name: value for name, value in position.items() if name != "version"})
             for key, position in positions.items()
@@ -95,11 +98,9 @@ class FileSource:
 
     def read(self, log: str, size: int) -> Chunk:
         wanted, text = self._logs[log], b""
-        while wanted.unread and not text:
-            cursor = self._cursors.pop(log, None) or self._new_cursor(wanted, size)
-            text = self._take(wanted, cursor, size)
-            if log in self._cursors:
-                break
+        while wanted.unread and len(text) < size:
+            cursor = self._cursors.pop(log, None) or self._new_cursor(wanted)
+            text += self._take(wanted, cursor, size - len(text))
         return Chunk(wanted.name, text, wanted.position)
 
     def committed(self) -> None:
@@ -193,7 +194,7 @@ class FileSource:
                 if file.size not in log.spent:
                     self._troubles.pop(file, None)
             elif file.size == log.offset:
-                Cursor(file, log.offset, log.checksum, 0x1000).take(1, is_last_copy=False)
+                Cursor(file, log.offset, log.checksum).take(1, is_last_copy=False)
                 has_more = False
             else:
                 has_more = file.size > log.offset or _twin(log.key) in self._logs
@@ -203,10 +204,10 @@ class FileSource:
             log.unread.add(file)
             self._ready[log.key] = None
 
-    def _new_cursor(self, log: _Log, size: int) -> Cursor:
+    def _new_cursor(self, log: _Log) -> Cursor:
         # The shortest goes first, so that the others are checked against all of it.
         file = min(log.unread, key=lambda one: (one.packed, one.size, one in self._strays, len(one.path), one.path))
-        return Cursor(file, log.offset, log.checksum, size)
+        return Cursor(file, log.offset, log.checksum)
 
     def _take(self, log: _Log, cursor: Cursor, size: int) -> bytes:
         file, text, is_other = cursor.file, b"", False
@@ -254,10 +255,9 @@ class FileSource:
 
     def _keep(self, log: _Log, cursor: Cursor) -> None:
         self._cursors[log.key] = cursor
-        if len(self._cursors) * _HEAVY_CURSOR > _CURSOR_BUDGET:
-            weight = sum(map(_weight, self._cursors.values()))
-            while weight > _CURSOR_BUDGET:
-                weight -= _weight(self._cursors.popitem(last=False)[1])
+        weight = sum(one.weight for one in self._cursors.values())
+        while weight > _CURSOR_BUDGET:
+            weight -= self._cursors.popitem(last=False)[1].weight
 
     def _exhausted(self, log: _Log, file: LogFile) -> None:
         log.unread.discard(file)
@@ -310,8 +310,3 @@ class FileSource:
 def _twin(key: str) -> str:
     """The key of another log with the same opening."""
     return key + "+"
-
-
-def _weight(cursor: Cursor) -> int:
-    file = cursor.file
-    return 1 if not file.packed or (file.magic.startswith(compression.GZIP) and not file.document) else _HEAVY_CURSOR

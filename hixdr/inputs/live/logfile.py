@@ -44,7 +44,7 @@ class LogFile:
         self.opening: str | None = None
         # Why it has no opening.
         self.skipped: str | None = None
-        self.magic = b""
+        self._magic = b""
         self.document = False
         self.descriptor: int | None = None
         # Place, length and checksum of bytes that the verdict rests on. Empty while more content may change it.
@@ -53,7 +53,11 @@ class LogFile:
     @property
     def packed(self) -> bool:
         """Whether its lines can be reached only from its start."""
-        return self.document or compression.is_compressed(self.magic)
+        return self.document or compression.is_compressed(self._magic)
+
+    @property
+    def is_gzipped_lines(self) -> bool:
+        return self._magic.startswith(compression.GZIP) and not self.document
 
     @property
     def may_be_live(self) -> bool:
@@ -107,7 +111,7 @@ class LogFile:
     def identify(self) -> None:
         """Judge the file as `scan` does, from as little of it as will do."""
         self.opening, self.skipped, self.document, self._proof = None, None, False, []
-        self.magic = self.read_at(0, 8)
+        self._magic = self.read_at(0, 8)
         for length in _HEADS:
             if self._judge(length):
                 break
@@ -147,8 +151,8 @@ class LogFile:
 
     def unpacks_to(self, length: int) -> bool:
         """Gzip ends with the content's length, which spares unpacking the archive of a log that was read live."""
-        gzipped = self.magic.startswith(compression.GZIP) and not self.document
-        return gzipped and length > 0 and self.read_at(self.size - 4, 4) == (length % (1 << 32)).to_bytes(4, "little")
+        ending = (length % (1 << 32)).to_bytes(4, "little")
+        return self.is_gzipped_lines and length > 0 and self.read_at(self.size - 4, 4) == ending
 
 
 class _Raw(RawIOBase):

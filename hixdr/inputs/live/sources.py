@@ -39,6 +39,10 @@ def _links(wanted: SourceSettings, state: Path) -> list[Link]:
         with _extra("zeek"):
             from hixdr.inputs.live.zeek import ZeekLink
         links.append(ZeekLink(zeek))
+    if wanted.indices:
+        from hixdr.inputs.live.index import IndexLink
+
+        links += map(IndexLink, wanted.indices)
     return links
 
 

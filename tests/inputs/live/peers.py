@@ -1,4 +1,4 @@
-"""Programs that write to hixdr: a real Suricata, and a stand-in for Zeek."""
+"""Programs that write to hixdr: a real Suricata, librdkafka's mock broker, and a stand-in for Zeek."""
 
 import base64
 import json
@@ -6,13 +6,15 @@ import shutil
 import struct
 import subprocess
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import yaml
+from confluent_kafka import Consumer, Producer, TopicPartition
 from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.conftest import require
+from tests.inputs.live.following import record
 
 
 def replay(folder, output, count):
@@ -33,11 +35,31 @@ def replay(folder, output, count):
     return (folder / "eve.json").read_bytes().splitlines()
 
 
-def zeek_event(path, record, encode=True, name="Hixdr::log"):
+class Broker:
+    def __init__(self):
+        self.producer = Producer({"test.mock.num.brokers": 1, "log_level": 0, "enable.metrics.push": False})
+        [broker] = self.producer.list_topics("eve", timeout=60).brokers.values()
+        self.address = f"{broker.host}:{broker.port}"
+
+    def settings(self, **changes):
+        return [{"brokers": self.address, "topic": "eve"} | changes]
+
+    def send(self, numbers):
+        for number in numbers:
+            self.producer.produce("eve", record(number).rstrip(), partition=number % 4)
+        assert self.producer.flush(60) == 0
+
+    def acknowledged(self):
+        with closing(Consumer({"bootstrap.servers": self.address, "group.id": "hixdr", "log_level": 0})) as consumer:
+            offsets = consumer.committed([TopicPartition("eve", number) for number in range(4)], 60)
+        return sum(max(one.offset, 0) for one in offsets)
+
+
+def zeek_event(path, row, encode=True, name="Hixdr::log"):
     def tagged(kind, data):
         return {"@data-type": kind, "data": data}
 
-    text = base64.b64encode(json.dumps(record).encode()).decode() if encode else json.dumps(record)
+    text = base64.b64encode(json.dumps(row).encode()).decode() if encode else json.dumps(row)
     call = [tagged("string", name), tagged("vector", [tagged("string", path), tagged("string", text)])]
     event = tagged("vector", [tagged("count", 1), tagged("count", 1), tagged("vector", call)])
     return json.dumps({"type": "data-message", "topic": "hixdr.logs"} | event).encode()

@@ -1,34 +1,13 @@
 """Against librdkafka's mock broker, which speaks Kafka's protocol on loopback."""
 
 import socket
-from contextlib import closing
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer
 
 from hixdr.inputs.live import kafka
-from tests.inputs.live.following import record
+from tests.inputs.live.peers import Broker
 from tests.servers import until
-
-
-class Broker:
-    def __init__(self):
-        self.producer = Producer({"test.mock.num.brokers": 1, "log_level": 0, "enable.metrics.push": False})
-        [broker] = self.producer.list_topics("eve", timeout=60).brokers.values()
-        self.address = f"{broker.host}:{broker.port}"
-
-    def settings(self, **changes):
-        return [{"brokers": self.address, "topic": "eve"} | changes]
-
-    def send(self, numbers):
-        for number in numbers:
-            self.producer.produce("eve", record(number).rstrip(), partition=number % 4)
-        assert self.producer.flush(60) == 0
-
-    def acknowledged(self):
-        with closing(Consumer({"bootstrap.servers": self.address, "group.id": "hixdr", "log_level": 0})) as consumer:
-            offsets = consumer.committed([TopicPartition("eve", number) for number in range(4)], 60)
-        return sum(max(one.offset, 0) for one in offsets)
 
 
 @pytest.fixture
