@@ -12,6 +12,7 @@ from hixdr.learn.event_model import build_event_model
 from hixdr.learn.families import read_families
 from hixdr.learn.hybrid.build import build_detector
 from hixdr.learn.meaning import build_meaning
+from hixdr.learn.response.build import build_policies
 from hixdr.learn.rule_model import build_rule_model
 from hixdr.learn.scenario import load_scenario, scenario_folders
 
@@ -24,6 +25,7 @@ STEPS: dict[str, Callable[[Path, Path, int], object]] = {
         list(map(load_scenario, scenario_folders(data))), output, seed
     ),
     "rules": lambda data, output, seed: build_rule_model(read_families(data / "rules"), output, seed),
+    "policy": lambda data, output, seed: build_policies(list(map(load_scenario, scenario_folders(data))), output, seed),
 }
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from ipaddress import ip_address
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,8 @@ from hixdr.config.policy import Asset
 from hixdr.detect.severity import SEVERITIES
 from hixdr.incidents.model import Incident
 from hixdr.models.network import Floats
-from hixdr.respond.targets import ACTIONS, DISRUPTIVE, LASTING, STRONGEST, is_address
+from hixdr.respond.measures import address_of
+from hixdr.respond.targets import ACTIONS, DISRUPTIVE, LASTING, STRONGEST
 
 Flags = NDArray[np.bool_]
 
@@ -68,7 +68,8 @@ def observe(facts: Floats, aimed: Flags, taken: Flags) -> Floats:
 
 
 def _value(host: str, assets: Sequence[Asset]) -> float:
-    if not assets or not is_address(host):
+    try:
+        address = address_of(host)
+    except ValueError:  # It is known only by its name.
         return 1.0
-    address = ip_address(host)
     return next((asset.value for asset in assets if any(address in network for network in asset.hosts)), 1.0)

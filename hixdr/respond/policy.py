@@ -1,38 +1,91 @@
-"""Choose what to do about each incident, and in which order a person should read them."""
+"""Choose what to do about each incident, and in which order a person should read them.
+
+The networks were trained by reinforcement learning, and choose only among the actions that `targets` and `observation`
+leave open. Each incident is run by itself, so that no result depends on its company.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 
 from hixdr.config import Settings
+from hixdr.detect.rule_files import load_rules
 from hixdr.detect.severity import SEVERITIES
-from hixdr.incidents.model import Action, Incident
+from hixdr.incidents.model import Action, Alternative, Incident
+from hixdr.models import bundle
+from hixdr.models.network import Floats, Network
+from hixdr.respond.observation import ACTION, FEATURES, OPEN, facts_of, flags_of, observe
+from hixdr.respond.targets import ACTIONS, DISRUPTIVE, aims_of
+
+SHIPPED = bundle.SHIPPED / "policy"
+RANKING = "ranking"
+
+
+def load_policy(folder: Path, name: str) -> Network:
+    return bundle.load_model(folder, name, features=list(FEATURES))
 
 
 class Policy:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        chosen, folder = settings.policy, settings.policy.models or SHIPPED
+        self._assets, self._method = chosen.assets, chosen.response
+        self._response = load_policy(folder, chosen.response)
+        self._ranking = load_policy(folder, RANKING) if chosen.ranking == "ppo" else None
+        self._own_rules = _own_rules(settings.soft_rules)
 
     def advise(self, incidents: Sequence[Incident]) -> list[Incident]:
         """The incidents with their `action` and `priority`, highest priority first. Each is judged by itself."""
-        advised = [replace(one, action=_action(one), priority=one.log_odds) for one in incidents]
+        advised = [replace(one, action=self.decide(one, ()), priority=self._priority(one)) for one in incidents]
         return sorted(advised, key=lambda incident: -incident.priority)
 
     def decide(self, incident: Incident, taken: Sequence[str]) -> Action:
         """The next action. `taken` names those already carried out for it, and none but `observe` comes twice."""
-        action = _action(incident)
-        return Action("observe", None) if action.name in taken else action
+        if incident.log_odds < SEVERITIES["medium"]:
+            return Action("observe", None, reason="Nothing is done about an incident of low severity.")
+        aims = aims_of(incident, self._own_rules)
+        seen = self._seen(incident, list(aims), taken)
+        merits = self._response.run("merits", seen=seen)[0]
+        ranked = sorted((name for name in ACTIONS if seen[0, OPEN][ACTION[name]]), key=lambda n: -merits[ACTION[n]])
+        ratings = dict(zip(ACTIONS, self._ratings(merits), strict=True))
+
+        lead = incident.findings[0]
+        asked, is_high = lead.grounds.remedy, incident.log_odds >= SEVERITIES["high"]
+        if lead.rule in self._own_rules and is_high and asked in aims and asked not in taken:
+            name, reason = asked, f"Your rule {lead.rule} asks for it."
+        elif len(ranked) == 1:
+            name, reason = ranked[0], "No other action is left."
+        else:
+            name, second = ranked[:2]
+            reason = f"{self._method.upper()} rates it best ({ratings[name]}). Next is {second} ({ratings[second]})."
+        if asked in DISRUPTIVE and asked not in taken and asked != name:
+            if not lead.grounds.proven and asked not in aims:
+                reason += f" {asked} is ruled out: with no completed handshake, the evidence could be forged."
+            elif not is_high:
+                reason += " Nothing disruptive is proposed below high severity."
+        others = tuple(Alternative(other, aims[other].target, ratings[other]) for other in ranked if other != name)
+        return Action(name, aims[name].target, aims[name].finding, reason, others)
+
+    def _priority(self, incident: Incident) -> float:
+        if not self._ranking:
+            return incident.log_odds
+        lift = self._ranking.run("lift", seen=self._seen(incident, list(aims_of(incident)), ()))
+        return round(incident.log_odds + float(lift[0]), 4)
+
+    def _seen(self, incident: Incident, aimed: Sequence[str], taken: Sequence[str]) -> Floats:
+        return observe(facts_of(incident, self._assets)[None], flags_of(aimed)[None], flags_of(taken)[None])
+
+    def _ratings(self, merits: Floats) -> list[str]:
+        if self._method == "dqn":
+            costs = (-merits * self._response.facts["unit"]).clip(0)
+            return [f"expected cost {cost:,.0f}" if cost >= 100 else f"expected cost {cost:.3g}" for cost in costs]
+        odds = np.exp(merits - merits.max())
+        return [f"preference {share:.1%}" for share in odds / odds.sum()]
 
 
-def _action(incident: Incident) -> Action:
-    """Advice only. Nothing stronger than telling a person is advised on doubtful or forgeable evidence."""
-    if incident.log_odds < SEVERITIES["medium"]:
-        return Action("observe", None)
-    lead = incident.findings[0]
-    grounds = lead.grounds
-    peer = None if grounds.peer_inside or grounds.via_hub or not grounds.proven else lead.peer
-    targets = {"block_peer": peer, "watch_peer": peer, "block_domain": lead.domain}
-    name = "block_domain" if grounds.remedy == "block_peer" and grounds.proxy else grounds.remedy
-    target = targets.get(name, lead.host)
-    if incident.log_odds < SEVERITIES["high"] or target is None or name == "notify":
-        return Action("notify", None)
-    return Action(name, target)
+def _own_rules(places: Sequence[Path]) -> set[str]:
+    if not places:
+        return set()
+    shipped = load_rules()
+    return {id for id, rule in load_rules(places).items() if id not in shipped or rule.action != shipped[id].action}

@@ -6,9 +6,9 @@ target. Nothing disruptive is aimed by a finding that a stranger could have forg
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from ipaddress import ip_address
 
 from hixdr.incidents.model import Finding, Incident
+from hixdr.respond.measures import spelled
 
 ACTIONS = (
     *("observe", "notify", "collect_evidence", "watch_peer"),
@@ -34,7 +34,7 @@ def aims_of(incident: Incident, own_rules: Collection[str] = ()) -> dict[str, Ai
     # A weaker finding may be the unrelated habit of a busy host.
     for finding in (lead, *(other for other in others if other.severity in ("high", "critical"))):
         for name, target in _blamed(finding, finding.rule in own_rules).items():
-            if target and (finding.grounds.proven or name not in DISRUPTIVE):
+            if _is_target(name, target) and (finding.grounds.proven or name not in DISRUPTIVE):
                 aims.setdefault(name, Aim(target, finding.id))
     return aims
 
@@ -50,18 +50,18 @@ def _blamed(finding: Finding, is_own: bool) -> dict[str, str | None]:
     if remedy == "block_peer" or (remedy == "isolate_host" and not grounds.outbound):
         blamed |= dict.fromkeys(("watch_peer", "rate_limit_peer", "block_peer", "ban_peer"), peer)
     # Malware may claim any name to its own server, but a proxy goes where the name says.
-    if (remedy == "block_domain" or (remedy == "block_peer" and grounds.proxy)) and not is_address(finding.domain):
+    if remedy == "block_domain" or (remedy == "block_peer" and grounds.proxy):
         blamed["block_domain"] = finding.domain
-    if (grounds.outbound or (is_own and remedy == "isolate_host")) and is_address(finding.host):
+    if grounds.outbound or (is_own and remedy == "isolate_host"):
         blamed["isolate_host"] = finding.host
     if finding.kind == "login_after_guessing":
         blamed["disable_account"] = finding.user
     return blamed
 
 
-def is_address(text: str | None) -> bool:
+def _is_target(name: str, text: str | None) -> bool:
     try:
-        ip_address(text or "")
+        spelled(name, text or "")
     except ValueError:
         return False
     return True
