@@ -7,7 +7,7 @@ from confluent_kafka import Consumer
 
 from hixdr.inputs.live import kafka
 from tests.inputs.live.peers import Broker
-from tests.servers import until
+from tests.servers import make_certificate, serving, until
 
 
 @pytest.fixture
@@ -63,3 +63,14 @@ def test_absent_broker_and_absent_partition_are_problems(follow, broker, monkeyp
         closed.bind(("127.0.0.1", 0))
         problem = follow(kafka=broker.settings(brokers=f"127.0.0.1:{closed.getsockname()[1]}")).problem()
     assert "refused" in problem and "Check `brokers`" in problem
+
+
+def test_broker_whose_certificate_is_not_trusted_is_a_problem(follow, tmp_path, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "sesame")
+    login = {"user": "hixdr", "password": {"env": "PASSWORD"}}
+    trust = {"tls": True, "ca_file": make_certificate(tmp_path / "other.pem")}
+
+    with serving(certificate=make_certificate(tmp_path / "own.pem")) as server:
+        follower = follow(kafka=[{"brokers": f"127.0.0.1:{server.server_port}", "topic": "eve"} | trust | login])
+        until(lambda: "certificate verify failed" in follower.problem(), 40)
+        follower.stop()
