@@ -1,4 +1,4 @@
-"""`hixdr feedback` and `hixdr marks`."""
+"""`hixdr feedback`, `hixdr marks` and `hixdr questions`."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -47,7 +47,7 @@ def listing(context: typer.Context, state: Path | None) -> Path | None:
 
 @commands.command()
 def feedback(
-    id: Annotated[str, typer.Argument(metavar="ID", help="An incident's id, or its beginning.")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="An incident's or a question's id, or its beginning.")],
     verdict: Annotated[Said, typer.Argument(case_sensitive=False, help="undo takes a verdict back.")],
     state: State,
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the history.")] = "",
@@ -59,21 +59,62 @@ def feedback(
     A false positive is silenced at once: that behaviour of that machine, and nothing else.
     """
     from hixdr.outputs.terminal import print_facts
-    from hixdr.store import verdicts
+    from hixdr.store import kinds, questions, verdicts
     from hixdr.store.database import Store, operator
 
     with Store(state) as store:
         if verdict is Said.undo:
             undone = verdicts.take_back(store, id, operator())
-            return print_facts([("Undone", f"The verdict on {undone.subject} is gone, with its marks.")])
-        given = verdicts.give(store, id, verdict is Said.true_positive, operator(), note, name=name, whole=whole)
-    facts = [("Noted", f"{given.verdict.subject} is a {verdict.replace('-', ' ')}.")]
+            return print_facts(
+                [("Undone", f"The verdict on {undone.incident or undone.subject} is gone, with its marks.")]
+            )
+        said = (id, verdict is Said.true_positive, operator(), note)
+        is_question = questions.is_question(id)
+        given = (
+            questions.answer(store, *said, name=name)
+            if is_question
+            else verdicts.give(store, *said, name=name, whole=whole)
+        )
+        lacking = kinds.lacking(store, given.verdict.name or "")
+    facts = [("Noted", f"as a {verdict.replace('-', ' ')}: {given.verdict.summary}")]
+    if kind := given.verdict.name:
+        facts += [("Kind", f'"{kind}" needs {lacking} more alike.' if lacking else f'hixdr now looks for "{kind}".')]
     facts += [("Mark", f"{mark.number} silences {mark.text}.") for mark in given.marks[:_SHOWN_MARKS]]
     if more := given.marks[_SHOWN_MARKS:]:
         facts += [("", f"`hixdr marks` lists {len(more):,} more.")]
     if given.left:
         facts += [("Left", f"{given.left:,} of its findings, which may be unrelated. --all takes them too.")]
     return print_facts(facts)
+
+
+@commands.command()
+def questions(
+    state: State,
+    limit: Annotated[int, typer.Option(min=1, max=2000, help="How many to show.")] = 10,
+    format: Output = Format.table,
+) -> None:
+    """List what hixdr is unsure of: one of each group of new or uncertain behaviours.
+
+    Answer with `hixdr feedback`.
+    """
+    import json
+
+    from hixdr.outputs.documents import plain
+    from hixdr.outputs.sheet import print_rows
+    from hixdr.outputs.words import moment
+    from hixdr.store.database import Store
+    from hixdr.store.questions import listed
+
+    with Store(state) as store:
+        asked = listed(store, limit)
+    if format is Format.json:
+        for question in asked:
+            print(json.dumps(plain(question)))
+    elif asked:
+        rows = [(q.id, moment(q.time), "new" if q.new else f"{q.score:.2f}", str(q.alike), q.summary) for q in asked]
+        print_rows(("ID", "TIME", "SCORE", "ALIKE", "BEHAVIOUR"), rows)
+    else:
+        print("hixdr has no questions.")
 
 
 @marks.callback()

@@ -34,7 +34,8 @@ _TOKENS_PER_RUN, _WINDOWS_PER_RUN, _SCENES_PER_RUN = 256, 256, 64
 
 @dataclass(frozen=True)
 class Verdicts:
-    # For each token: `log_odds`, `bayes`, `resembles`, and its `slot` in a scene, which is 0 if it is in none.
+    # For each token: `log_odds`, `bayes`, `resembles`, whether it is `novel` to the hybrid network, and its `slot` in
+    # a scene, which is 0 if it is in none.
     tokens: pl.DataFrame
     # For each window, whether the screen passed it.
     passed: Array
@@ -89,6 +90,7 @@ class Cascade:
                 "log_odds": log_odds.astype(float),
                 "bayes": spread(evidence[scene, slot], 0).astype(float),
                 "resembles": names[np.where(log_odds > 0, spread(attack[scene, slot], -1), -1)],
+                "novel": spread(attack[scene, slot], -1) == len(ATTACKS),
                 "slot": spread(slot, 0),
             }
         )
@@ -98,8 +100,12 @@ class Cascade:
         """The log-odds of the token in this slot, for altered copies of what `Verdicts.seen` gave."""
         if slot == 0:
             return self._alone(seen[:, :WIDTH]).astype(float)
+        return self.in_scenes(seen, np.full(len(seen), slot))
+
+    def in_scenes(self, seen: Codes, slots: Array) -> Array:
+        """What the hybrid network makes of one token of each packed scene."""
         judged = self._hybrid.run_evenly("verdict", _SCENES_PER_RUN, **Scenes.unpack(seen)._asdict())
-        return judged[:, slot, 0].astype(float)
+        return np.asarray(judged[np.arange(len(seen)), slots, 0], float)
 
     def _alone(self, codes: Codes) -> Array:
         return self._sieve.run_evenly("verdict", _TOKENS_PER_RUN, tokens=codes)

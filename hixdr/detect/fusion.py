@@ -36,6 +36,9 @@ class Judgement:
     log_odds: Array
     # And which rule that was.
     rules: Array
+    # What all but the networks add up to, so that other networks can judge again. NaN where they had no say.
+    apart: Array
+    verdicts: Verdicts | None
 
 
 def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array, detector: Detector) -> Judgement:
@@ -44,7 +47,7 @@ def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array,
     candidates, tokens = find_candidates(measured, hosts, scores, unaided)
     verdicts = detector.networks.cascade(memory, tokens) if detector.networks else None
     peaks, fired = np.full(len(tokens.codes), -np.inf), []
-    closest = np.full(len(peaks), None)
+    closest, apart = np.full(len(peaks), None), np.full(len(peaks), np.nan)
     for part in candidates:
         for rules, rows in _panels(part, detector, verdicts):
             opinions = list(_opinions(rules, Facts(rows), detector))
@@ -54,10 +57,13 @@ def judge(memory: Memory, measured: Measurements, hosts: Subject, scores: Array,
             leads = leads[highest[leads] > peaks[numbers[leads]]]
             peaks[numbers[leads]] = highest[leads]
             closest[numbers[leads]] = np.array([rule.id for rule in rules], object)[by_rule[:, leads].argmax(axis=0)]
+            if rules[0].id in detector.weighted:
+                unlifted = np.max([own - kept.clip(min=0) for own, kept in opinions], axis=0)
+                apart[numbers] = unlifted - rows["networks"].to_numpy()
             if (highest >= _LOW).any():
                 fired.append(_results(rows, rules, opinions, part.subject))
     results = _labelled(_without_spare_hunches(pl.concat(fired), detector), measured, verdicts) if fired else None
-    return Judgement(results, tokens, peaks, closest)
+    return Judgement(results, tokens, peaks, closest, apart, verdicts)
 
 
 def _panels(

@@ -62,6 +62,11 @@ class Scenes(NamedTuple):
         return cls(tokens.reshape(-1, SLOTS, WIDTH), past, neighbours)
 
 
+def token_in(seen: Codes, slot: int) -> Codes:
+    """Of a packed scene."""
+    return seen[slot * WIDTH : (slot + 1) * WIDTH]
+
+
 class Stage:
     def __init__(self, memory: Memory, tokens: Tokens, log_odds: Array) -> None:
         """`log_odds` are those of each token alone."""

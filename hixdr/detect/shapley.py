@@ -34,7 +34,7 @@ def shapley_values(rule: SoftRule, values: Values) -> dict[str, float]:
     """What each feature adds to `BASE`, with "unknown" as its baseline."""
     facts = Facts(pl.DataFrame([values], schema=dict.fromkeys(rule.features, pl.Float64)))
     added = {name: share.item() for name, share in rule.additions(facts).items()}
-    needed = dict.fromkeys(rule.needs, rule.behaviour(facts).item() / len(rule.needs))
+    needed = dict.fromkeys(rule.needed, rule.behaviour(facts).item() / len(rule.needed))
     return {name: added.get(name, 0) + needed.get(name, 0) for name in rule.features}
 
 

@@ -103,6 +103,8 @@ class SoftRule(Strict):
     summary: str
     when: dict[str, bool] = Field(default_factory=dict)
     needs: Annotated[dict[str, Ramp], Field(min_length=1)]
+    # As `needs`, so that a feature can have a second ramp and be held to a band.
+    limits: dict[str, Ramp] = Field(default_factory=dict)
     log_odds: Annotated[float, Field(gt=BASE)]
     weighs: dict[str, Annotated[Circumstance, BeforeValidator(lambda v: v if isinstance(v, dict) else {"by": v})]] = (
         Field(default_factory=dict)
@@ -124,7 +126,7 @@ class SoftRule(Strict):
         check("subject", [self.subject], SPANS)
         check("span", [self.span], SPANS[self.subject])
         features = features_of(self.subject)
-        check("feature", [*self.when, *self.needs, *self.weighs], features)
+        check("feature", [*self.when, *self.needed, *self.weighs], features)
         check("feature", [name for example in self.examples for name in example.given], [*features, *MODELS])
         placeholders = [(name, spec) for _, name, spec, _ in Formatter().parse(self.summary) if name is not None]
         check("name in the summary", [name for name, _ in placeholders], [*features, *LABELS])
@@ -139,10 +141,14 @@ class SoftRule(Strict):
     def span(self) -> str:
         return self.over or SPANS[self.subject][0]
 
+    @property
+    def needed(self) -> list[str]:
+        return list({**self.needs, **self.limits})
+
     @cached_property
     def features(self) -> list[str]:
         """All that the log-odds depend on."""
-        return list(dict.fromkeys([*self.needs, *self.weighs, *MODELS]))
+        return list(dict.fromkeys([*self.needed, *self.weighs, *MODELS]))
 
     def judges(self, subject: Subject) -> bool:
         return (self.subject, self.span) == (subject.name, subject.span)
@@ -153,7 +159,8 @@ class SoftRule(Strict):
 
     def degree(self, facts: Facts, unknown: Container[str] = ()) -> Array:
         """Features that are `unknown` hold in full."""
-        return reduce(np.multiply, (facts.holds(n, ramp) for n, ramp in self.needs.items() if n not in unknown))
+        ramps = (*self.needs.items(), *self.limits.items())
+        return reduce(np.multiply, (facts.holds(n, ramp) for n, ramp in ramps if n not in unknown))
 
     def behaviour(self, facts: Facts, unknown: Container[str] = ()) -> Array:
         """What the needed features add together."""

@@ -78,3 +78,9 @@ def tokens_of(rows: pl.DataFrame, subject: str, span: str) -> Codes:
         scaled = np.log1p(facts[name].clip(0, MOST[name])) * (STEPS / np.log1p(MOST[name]))
         codes[COLUMN[name]] = np.fmax(scaled + 1.5, 0)
     return np.ascontiguousarray(codes.T)
+
+
+def values_of(token: Codes) -> dict[str, float]:
+    """The known features of one token, to within a step of its scale."""
+    known = (name for name in features_of(TYPES[token[0] - 1][0]) if token[COLUMN[name]])
+    return {name: round(float(np.expm1((token[COLUMN[name]] - 1) / STEPS * np.log1p(MOST[name]))), 4) for name in known}

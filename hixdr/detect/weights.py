@@ -51,7 +51,8 @@ class Weights:
 
 
 def weighable(written: Iterable[SoftRule]) -> list[SoftRule]:
-    return [rule for rule in (*written, *hunches()) if not rule.stands_alone and type_of(rule.subject, rule.span)]
+    plain = (rule for rule in (*written, *hunches()) if not (rule.stands_alone or rule.limits))
+    return [rule for rule in plain if type_of(rule.subject, rule.span)]
 
 
 def digest(rule: SoftRule) -> str:

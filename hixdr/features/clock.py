@@ -4,6 +4,8 @@ A window is a quarter hour of `hixdr.seen`. A crowded quarter is cut into slices
 cannot fill memory; a window's number is its quarter times `QUARTER` plus its slice.
 """
 
+from datetime import UTC, datetime
+
 MICROS = 1_000_000
 QUARTER_MICROS = 900 * MICROS
 
@@ -12,3 +14,7 @@ HOUR = 4 * QUARTER
 DAY = 24 * HOUR
 
 MAX_WINDOW_RECORDS = 400_000
+
+
+def start_of(window: int) -> datetime:
+    return datetime.fromtimestamp(window // QUARTER * QUARTER_MICROS / MICROS, UTC)

@@ -28,7 +28,7 @@ PARTS: tuple[Part, ...] = get_args(Part)
 _HEADROOM = 2.0
 # Alerts that are new for a host are other ones each time, so a mark on those of one hour says nothing of the next.
 _UNREPEATABLE, _ITS_SPAN = "many_new_alerts", timedelta(hours=1)
-_WHOLE = "SELECT marks.*, who, at, note FROM marks JOIN verdicts ON subject = verdict"
+_WHOLE = "SELECT marks.*, incident, who, at, note FROM marks JOIN verdicts ON subject = verdict"
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Mark:
 
 def listed(store: Store, incident: str | None = None) -> list[Mark]:
     """Newest first. Those that have expired are among them."""
-    where, values = ("WHERE verdict = ?", [incident]) if incident else ("", [])
+    where, values = ("WHERE incident = ?", [incident]) if incident else ("", [])
     return [_mark(row) for row in store.db.execute(f"{_WHOLE} {where} ORDER BY number DESC", values)]
 
 
@@ -105,16 +105,19 @@ def load(store: Store, number: int) -> Mark:
     return _mark(row)
 
 
-def add(store: Store, incident: str, findings: Sequence[Finding]) -> None:
+def add(store: Store, verdict: str, findings: Sequence[Finding]) -> None:
     """For `verdicts.give`. The findings come strongest first."""
     strongest = {Behaviour.of(finding): finding for finding in reversed(findings)}
+    earlier = map(_mark, store.db.execute(f"{_WHOLE} WHERE verdict = ?", [verdict]))
+    known = {mark.behaviour: mark.number for mark in earlier}
     for behaviour, finding in strongest.items():
         bare = not (behaviour.peer or behaviour.domain or behaviour.sensor_rule)
         ceiling = math.log(finding.score / max(1 - finding.score, 1e-12)) + _HEADROOM if bare else None
         until = (finding.end + _ITS_SPAN).timestamp() if finding.kind == _UNREPEATABLE else None
         store.db.execute(
-            "INSERT INTO marks VALUES (NULL, ?, ?, '[]', ?, ?)",
-            [incident, json.dumps(asdict(behaviour)), ceiling, until],
+            "INSERT INTO marks VALUES (?, ?, ?, '[]', ?, ?)"
+            " ON CONFLICT DO UPDATE SET ceiling = excluded.ceiling, until = excluded.until",
+            [known.get(behaviour), verdict, json.dumps(asdict(behaviour)), ceiling, until],
         )
 
 
@@ -130,7 +133,7 @@ def widen(store: Store, number: int, parts: Collection[Part], who: str) -> Mark:
         widened = tuple(part for part in PARTS if part in (*mark.widened, *parts))
         if "host" in widened and not (own.sensor_rule or (end and "peer" not in widened)):
             raise HixdrError(
-                f'Mark {number} would silence "{own.kind}" for the whole site. If you mean that, write it under `allow`.'
+                f'Mark {number} would silence "{own.kind}" for the whole site. If you mean that, use `allow`.'
             )
         return _change(store, replace(mark, widened=widened), "widened", who)
 
@@ -196,7 +199,7 @@ def _change(store: Store, mark: Mark, how: str, who: str) -> Mark:
 def _mark(row: sqlite3.Row) -> Mark:
     return Mark(
         number=row["number"],
-        incident=row["verdict"],
+        incident=row["incident"],
         behaviour=Behaviour(**json.loads(row["behaviour"])),
         widened=tuple(json.loads(row["widened"])),
         ceiling=row["ceiling"],

@@ -20,8 +20,9 @@ LONGEST_NOTE = 2000
 
 @dataclass(frozen=True)
 class Verdict:
-    # The id of an incident or of a question.
+    # The id of an incident, of a question, or of the finding that stands for a part of a mixed incident.
     subject: str
+    incident: str | None
     attack: bool
     # What the analyst calls this kind of attack.
     name: str | None
@@ -72,65 +73,72 @@ class Tally:
 def give(
     store: Store, id: str, attack: bool, who: str, note: str = "", *, name: str | None = None, whole: bool = False
 ) -> Given:
-    """Replace any earlier verdict on the incident. Of a mixed one it takes the strongest behaviour, unless `whole`."""
+    """Of a mixed incident, this takes only the strongest behaviour that has no mark yet, unless it is for the `whole`."""
     with store.transaction():
         stored = incidents.follow(store, id)
         incident = stored.incident
-        findings = _related(incident) if incident.mixed and not whole else incident.findings
-        left = len(incident.findings) - len(findings)
-        verdict = Verdict(
-            *(incident.id, attack, name, note, who, datetime.now(UTC), incident.severity != "low"),
-            *(incident.findings[0].kind, incident.severity, incident.log_odds, incident.summary),
-        )
-        verdict = put(store, verdict)
+        subject, findings, left = incident.id, list(incident.findings), 0
+        marked = {mark.behaviour for mark in marks.listed(store, incident.id)}
+        unmarked = [finding for finding in findings if marks.Behaviour.of(finding) not in marked]
+        if incident.mixed and unmarked and not whole:
+            findings = _with_same_ends(unmarked)
+            subject, left = findings[0].id, len(unmarked) - len(findings)
+        else:
+            _overrule(store, incident, attack)
+        lead = findings[0]
+        summary = lead.summary if left else incident.summary
+        seen = (incident.severity != "low", lead.kind, incident.severity, incident.log_odds, summary)
+        verdict = put(store, Verdict(subject, incident.id, attack, name, note, who, datetime.now(UTC), *seen))
         store.db.executemany(
-            "INSERT INTO examples SELECT incident, rule, log_odds, features, slot, scene FROM scenes"
+            "INSERT OR REPLACE INTO examples SELECT ?, finding, rule, log_odds, features, slot, scene FROM scenes"
             " WHERE incident = ? AND finding = ?",
-            [(incident.id, finding.id) for finding in findings],
+            [(subject, incident.id, finding.id) for finding in findings],
         )
         if not attack:
-            marks.add(store, incident.id, findings)
-        if attack or left:
-            if stored.status == "false" or (attack and stored.status == "open"):
-                incidents.set_status(store, incident.id, "acknowledged" if attack else "open", who, note)
-        else:
-            incidents.set_status(store, incident.id, "false", who, note)
-        return Given(verdict, marks.listed(store, incident.id), left)
+            marks.add(store, subject, findings)
+        if attack and stored.status in ("open", "false"):
+            incidents.set_status(store, incident.id, "acknowledged", who, verdict.note)
+        elif not (attack or left) and stored.status != "false":
+            incidents.set_status(store, incident.id, "false", who, verdict.note)
+        own = {marks.Behaviour.of(finding) for finding in findings}
+        return Given(verdict, [mark for mark in marks.listed(store, incident.id) if mark.behaviour in own], left)
 
 
 def put(store: Store, verdict: Verdict) -> Verdict:
-    """Inside a transaction. The marks and examples of an earlier one on its subject go with that."""
+    """Inside a transaction. The marks and examples of an earlier one on its subject stay if that said the same."""
     if len(verdict.note) > LONGEST_NOTE:
         raise HixdrError(f"The note has {len(verdict.note):,} characters, and may have {LONGEST_NOTE:,}.")
-    name = " ".join(verdict.name.lower().split()) if verdict.name else None
+    name = " ".join(verdict.name.lower().replace("_", " ").split()) if verdict.name else None
     if name is not None and not verdict.attack:
         raise HixdrError("Only an attack takes a name. For a false positive, write a note.")
-    if name is not None and not re.fullmatch(r"\w[\w .'/-]{0,59}", name):
-        raise HixdrError(f'"{name[:80]}" is no name for an attack. Use up to 60 letters, digits, spaces and hyphens.')
+    if name is not None and not re.fullmatch(r"[a-z][a-z0-9 -]{0,59}", name):
+        raise HixdrError(
+            f'"{name[:80]}" is no name for an attack. Begin with a letter, and use up to 60 of a-z, 0-9, space and "-".'
+        )
     row = vars(verdict) | {
         "name": name,
         "note": verdict.note.encode(errors="replace").decode(),
         "at": verdict.at.timestamp(),
     }
-    store.db.execute("DELETE FROM verdicts WHERE subject = ?", [verdict.subject])
-    store.db.execute(f"INSERT INTO verdicts ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    store.db.execute("DELETE FROM verdicts WHERE subject = :subject AND attack != :attack", row)
+    store.db.execute(
+        f"INSERT INTO verdicts ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        f" ON CONFLICT DO UPDATE SET {', '.join(f'{column} = :{column}' for column in row)}",
+        row,
+    )
     said = {"verdict": "true-positive" if verdict.attack else "false-positive", "name": name, "note": row["note"]}
-    record(store, verdict.who, "verdict", verdict.subject, said)
+    record(store, verdict.who, "verdict", verdict.incident or verdict.subject, said | {"summary": verdict.summary})
     store.count_up(LEARNED)
     return _verdict(row)
 
 
 def take_back(store: Store, id: str, who: str) -> Verdict:
-    """Forget a verdict and its marks. An incident that it had put away is open again."""
+    """Forget the last verdict on an incident or question, with its marks. An incident that was put away is open again."""
     with store.transaction():
         verdict = on(store, id.strip().lower()) or on(store, incidents.follow(store, id).incident.id)
         if not verdict:
             raise HixdrError(f'There is no verdict on "{id}" to take back.')
-        store.db.execute("DELETE FROM verdicts WHERE subject = ?", [verdict.subject])
-        record(store, who, "verdict taken back", verdict.subject, {})
-        store.count_up(LEARNED)
-        if incidents.select(store, "id = ? AND status = 'false'", [verdict.subject]):
-            incidents.set_status(store, verdict.subject, "open", who, "The verdict was taken back.")
+        _forget(store, verdict.subject, verdict.incident, who)
     return verdict
 
 
@@ -138,16 +146,19 @@ def take_back_mark(store: Store, number: int, who: str) -> marks.Mark:
     """A verdict goes with the last of its marks."""
     with store.transaction():
         mark = marks.load(store, number)
+        (subject,) = store.db.execute("SELECT verdict FROM marks WHERE number = ?", [number]).fetchone()
         store.db.execute("DELETE FROM marks WHERE number = ?", [number])
         record(store, who, "mark taken back", mark.incident, {"mark": number, "silenced": mark.text})
         store.count_up(LEARNED)
-        if not marks.listed(store, mark.incident):
-            take_back(store, mark.incident, who)
+        if not store.db.execute("SELECT 1 FROM marks WHERE verdict = ?", [subject]).fetchone():
+            _forget(store, subject, mark.incident, who)
     return mark
 
 
-def on(store: Store, subject: str) -> Verdict | None:
-    row = store.db.execute("SELECT * FROM verdicts WHERE subject = ?", [subject]).fetchone()
+def on(store: Store, id: str) -> Verdict | None:
+    """The last one on that incident or question."""
+    query = "SELECT * FROM verdicts WHERE subject = ?1 OR incident = ?1 ORDER BY at DESC LIMIT 1"
+    row = store.db.execute(query, [id]).fetchone()
     return _verdict(row) if row else None
 
 
@@ -162,15 +173,30 @@ def tally(store: Store, days: float | None = None) -> Tally:
     return Tally.of(listed(store, days=days))
 
 
-def _related(incident: Incident) -> list[Finding]:
-    """The strongest finding, and those between the same two ends."""
+def _forget(store: Store, subject: str, incident: str | None, who: str) -> None:
+    store.db.execute("DELETE FROM verdicts WHERE subject = ?", [subject])
+    record(store, who, "verdict taken back", incident or subject, {})
+    store.count_up(LEARNED)
+    if incident and incidents.select(store, "id = ? AND status = 'false'", [incident]):
+        incidents.set_status(store, incident, "open", who, "The verdict was taken back.")
+
+
+def _overrule(store: Store, incident: Incident, attack: bool) -> None:
+    """Drop verdicts on its single findings that say the opposite."""
+    contrary = [(finding.id, attack) for finding in incident.findings]
+    store.db.executemany("DELETE FROM verdicts WHERE subject = ? AND attack != ?", contrary)
+
+
+def _with_same_ends(findings: Sequence[Finding]) -> list[Finding]:
+    """As the first of them."""
 
     def ends(finding: Finding) -> object:
         if finding.peer or finding.domain:
             return {finding.grounds.asset, finding.grounds.peer_asset or finding.domain or finding.peer}
         return finding.grounds.asset, finding.sensor_rule or finding.kind, finding.port
 
-    return [finding for finding in incident.findings if ends(finding) == ends(incident.findings[0])]
+    first = ends(findings[0])
+    return [finding for finding in findings if ends(finding) == first]
 
 
 def _verdict(row: sqlite3.Row | dict[str, Any]) -> Verdict:

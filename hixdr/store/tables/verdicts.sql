@@ -1,7 +1,8 @@
 -- What analysts said. These outlive their incidents, so each holds all that is needed of it.
 CREATE TABLE verdicts (
-    -- The id of an incident or of a question. A later verdict on it replaces the earlier one.
+    -- The id of an incident, of a question, or of the finding that stands for a part of a mixed incident.
     subject TEXT PRIMARY KEY,
+    incident TEXT,
     attack INTEGER NOT NULL,
     -- What the analyst calls this kind of attack.
     name TEXT,
@@ -15,18 +16,20 @@ CREATE TABLE verdicts (
     log_odds REAL NOT NULL,
     summary TEXT NOT NULL
 );
+CREATE INDEX verdicts_by_incident ON verdicts (incident);
 CREATE INDEX verdicts_by_time ON verdicts (at);
 
 -- What the models saw of the findings that a verdict is about, as in `scenes`.
 CREATE TABLE examples (
     verdict TEXT NOT NULL REFERENCES verdicts ON DELETE CASCADE,
+    finding TEXT NOT NULL,
     rule TEXT NOT NULL,
     log_odds REAL NOT NULL,
     features TEXT NOT NULL,
     slot INTEGER,
-    scene BLOB NOT NULL
+    scene BLOB NOT NULL,
+    PRIMARY KEY (verdict, finding)
 );
-CREATE INDEX examples_by_verdict ON examples (verdict);
 
 CREATE TABLE marks (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
