@@ -9,7 +9,7 @@ def test_the_example_attack_is_one_incident_across_network_and_host(hixdr):
     kinds = {finding["kind"] for finding in incident["findings"]}
     assert kinds >= {"login_after_guessing", "privilege_use", "beacon", "scan", "lateral_movement"}
     assert (incident["severity"], incident["hosts"]) == ("critical", ["10.20.1.10", "10.20.2.20"])
-    assert incident["action"] == {"name": "isolate_host", "target": "10.20.1.10"}
+    assert (incident["action"]["name"], incident["action"]["target"]) == ("block_peer", "198.51.100.77")
 
 
 def test_an_attack_that_moves_is_one_incident(scan):
