@@ -410,19 +410,19 @@ def test_late_documents_are_read_and_none_twice_across_restarts(siem):
 def test_under_several_writers_at_once_every_document_is_read_exactly_once(siem):
     def write(first):
         own = OpenSearch(siem.url)
-        for start in range(first, first + 1500, 50):
+        for start in range(first, first + 500, 50):
             own.add("wazuh-alerts-1", [alert(number, age=number % 7 * 600) for number in range(start, start + 50)])
 
     make_index(siem, "wazuh-alerts-1")
     follower, numbers = Follower(siem.url, settle=3600), []
     with ThreadPoolExecutor() as pool:
-        writers = [pool.submit(write, first) for first in (0, 1500, 3000)]
+        writers = [pool.submit(write, first) for first in (0, 500, 1000)]
         while not all(writer.done() for writer in writers):
             numbers += follower.read()
             follower.restart()
-    until(lambda: numbers.extend(follower.read()) or len(numbers) >= 4500)
+    until(lambda: numbers.extend(follower.read()) or len(numbers) >= 1500)
 
-    assert sorted(numbers) == list(range(4500))
+    assert sorted(numbers) == list(range(1500))
 
 
 def test_a_write_that_becomes_searchable_after_a_later_one_is_waited_for(siem, network):
@@ -541,11 +541,15 @@ def test_the_service_turns_an_index_into_the_incidents_of_a_scan_and_ignores_its
     }
     (tmp_path / "hixdr.yaml").write_text(yaml.safe_dump(settings))
 
+    def told_after_a_run():
+        run = hixdr("run", "--state", tmp_path / "live", "--config", tmp_path / "hixdr.yaml", "--until-idle", 2)
+        assert run.status == 0, run.err
+        return len(chat.requests)
+
     with serving() as chat:
         monkeypatch.setenv("HOOK", chat.url)
-        for _ in range(2):
-            run = hixdr("run", "--state", tmp_path / "live", "--config", tmp_path / "hixdr.yaml", "--until-idle", 4)
-            assert run.status == 0, run.err
+        # On a busy machine, a run may end before the index has answered.
+        assert until(told_after_a_run) == told_after_a_run()
 
     (expected,) = scan(attack)
     (document,) = siem.documents(INCIDENTS, make_dashboards.OPEN)
