@@ -208,7 +208,8 @@ def export_evidence(id: str, body: Export, store: State, who: Who) -> Response:
 @changing.post("/actions/{id}/approve")
 def approve_action(id: int, store: State, who: Who) -> ledger.Entry:
     """The running service checks it again and carries it out."""
-    return people.approve(store, id, who)
+    people.approve(store, id, who)
+    return people.awaited(store, [id], "intended")[0]
 
 
 @changing.post("/actions/{id}/reject")
@@ -219,6 +220,17 @@ def reject_action(id: int, body: Noted, store: State, who: Who) -> ledger.Entry:
 @changing.post("/actions/{id}/undo")
 def undo_action(id: int, body: Noted, store: State, who: Who) -> ledger.Entry:
     return people.undo(store, id, who, body.note)
+
+
+@changing.post("/actions/undo")
+def undo_all_actions(body: Noted, store: State, who: Who) -> list[ledger.Entry]:
+    """It also pauses automatic actions."""
+    return people.undo_all(store, who, body.note)
+
+
+@changing.post("/actions/resume", status_code=204)
+def resume_automatic_actions(store: State, who: Who) -> None:
+    people.resume(store, who)
 
 
 @changing.post("/marks/{number}/widen")

@@ -94,7 +94,8 @@ def _edge(source: Node, target: Node, findings: Sequence[Finding]) -> Edge:
     path = f"M{start} {leaves}C{middle} {leaves} {middle} {arrives} {end} {arrives}"
     kinds = list(dict.fromkeys(spoken(finding.kind) for finding in findings))
     severity = max((finding.severity for finding in findings), key=SEVERITIES.__getitem__)
-    return Edge(path, listed(kinds, 4), severity, middle, (source.y + 3 * target.y) / 4 + 2.5 * dip - 7)
+    below = dip or arrives > leaves
+    return Edge(path, listed(kinds, 4), severity, middle, arrives + (14 if below else -7))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from hixdr.outputs import html
 from hixdr.outputs.advice import next_steps
 from hixdr.outputs.page import environment
 from hixdr.outputs.pivots import pivots
+from hixdr.respond.people import PAUSED
 from hixdr.rulesets.coverage import technique_name
 from hixdr.service.why import account_of
 from hixdr.store import accounts, hosts, incidents, ledger, marks, questions, verdicts, versions
@@ -130,7 +131,8 @@ def actions_page(
     ids = f"SELECT id FROM actions WHERE status IN ({', '.join('?' * len(statuses))})"
     where = f"id IN ({ids} {order} LIMIT ? OFFSET ?) {order}"
     actions = ledger.select(store, where, [*statuses, queue.PER_PAGE, (page - 1) * queue.PER_PAGE])
-    return frame("actions.html", actions=actions, view=view, views=views, page=page, mode=standing.mode(store))
+    mode, paused = standing.mode(store), store.fact(PAUSED, False)
+    return frame("actions.html", actions=actions, view=view, views=views, page=page, mode=mode, paused=paused)
 
 
 @pages.get("/marks")

@@ -1,5 +1,7 @@
 """Search, filter and rank the stored incidents, without reading their documents."""
 
+import functools
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from hixdr.detect.rule_files import load_rules
 from hixdr.detect.severity import SEVERITIES
 from hixdr.evidence.pseudonyms import address
 from hixdr.store import hosts
@@ -45,7 +48,9 @@ class Row:
     id: str
     status: Status
     severity: str
+    # Of its strongest finding, and of the others.
     kind: str
+    also: list[str]
     host: str
     host_name: str | None
     start: datetime
@@ -83,7 +88,8 @@ def search(store: Store, wanted: Filter) -> Queue:
     total, skipped = sum(severities[name] for name in shown), (wanted.page - 1) * PER_PAGE
     query = f"SELECT id FROM {table} WHERE {_among('severity', shown)[0]} AND {where} ORDER BY {_ORDERS[wanted.order]}"
     ids = store.db.execute(f"{query} LIMIT ? OFFSET ?", [*shown, *values, PER_PAGE, skipped]) if total > skipped else ()
-    return Queue([row for (id,) in list(ids) for row in _row(store, id)], total, severities, lowest)
+    known = json.dumps(kinds(store))
+    return Queue([row for (id,) in list(ids) for row in _row(store, id, known)], total, severities, lowest)
 
 
 def default_lowest(store: Store) -> str:
@@ -91,7 +97,10 @@ def default_lowest(store: Store) -> str:
 
 
 def kinds(store: Store) -> list[str]:
-    return [kind for (kind,) in store.db.execute("SELECT DISTINCT kind FROM incidents ORDER BY kind")]
+    """Those that any incident has."""
+    leading = {kind for (kind,) in store.db.execute("SELECT DISTINCT kind FROM incidents")}
+    query = "SELECT 1 FROM mentions WHERE name = ? LIMIT 1"
+    return sorted(leading | {kind for kind in _shipped_kinds() if store.db.execute(query, [kind]).fetchone()})
 
 
 def unread(store: Store) -> int:
@@ -104,6 +113,11 @@ def gist(store: Store, id: str) -> str:
     """It changes when there is more to the incident than its reader saw, and not when a beacon only goes on."""
     query = "SELECT severity, (SELECT count(*) FROM members WHERE incident = id AND strong) FROM incidents WHERE id = ?"
     return "{}-{}-{}".format(id, *store.db.execute(query, [id]).fetchone())
+
+
+@functools.cache
+def _shipped_kinds() -> set[str]:
+    return {rule.kind for rule in load_rules().values()}
 
 
 def _among(column: str, names: Sequence[str]) -> tuple[str, list[str]]:
@@ -121,7 +135,7 @@ def _matching(word: str) -> tuple[str, list[str]]:
     return f"(summary LIKE ? ESCAPE '\\' OR id BETWEEN ? AND ? OR {begins})", [within, *bounds, *bounds]
 
 
-def _row(store: Store, id: str) -> Iterator[Row]:
+def _row(store: Store, id: str, known_kinds: str) -> Iterator[Row]:
     """Nothing, if retention has just removed it."""
     query = (
         "SELECT id, status, severity, kind, host, host_name, start, end, summary, changed_by, held, EXISTS"
@@ -131,7 +145,9 @@ def _row(store: Store, id: str) -> Iterator[Row]:
     for row in store.db.execute(query, [id]):
         times = {name: datetime.fromtimestamp(row[name], UTC) for name in ("start", "end")}
         flags = {name: bool(row[name]) for name in ("held", "waiting", "judged")}
-        yield Row(**{**dict(row), **times, **flags}, gist=gist(store, id))
+        named = "SELECT name FROM json_each(?) CROSS JOIN mentions ON name = value AND incident = ? WHERE name != ?"
+        also = [kind for (kind,) in store.db.execute(named, [known_kinds, id, row["kind"]])]
+        yield Row(**{**dict(row), **times, **flags}, also=also, gist=gist(store, id))
 
 
 def machines(store: Store, part: str, page: int) -> list[hosts.Host]:

@@ -4,8 +4,8 @@ import hashlib
 import math
 import secrets
 import threading
-import time
 from dataclasses import dataclass, field
+from time import monotonic, time
 
 from fastapi import HTTPException
 
@@ -46,13 +46,13 @@ class Sessions:
             account = accounts.find(store, name)
             failures, name = self._failures if account else self._strangers, name.lower()
             count, allowed_at = failures.get(name, (0, 0.0))
-            if (wait := allowed_at - time.monotonic()) > 0:
+            if (wait := allowed_at - monotonic()) > 0:
                 raise _too_many(wait)
             if accounts.is_password(store, account, password) and account:
                 failures.pop(name, None)
                 return self._begin(store, account, count)
             wait = min(_FIRST_WAIT << min(count + 1 - _FREE_TRIES, 9), _LONGEST_WAIT) if count + 1 >= _FREE_TRIES else 0
-            failures[name] = count + 1, time.monotonic() + wait
+            failures[name] = count + 1, monotonic() + wait
             if len(self._strangers) > _STRANGERS:
                 del self._strangers[next(iter(self._strangers))]
             raise HTTPException(401, "The name or the password is wrong.")
@@ -70,7 +70,7 @@ class Sessions:
     def find(self, store: Store, token: str) -> Session | None:
         """With the account as it is now, so that a change by `hixdr accounts` holds at once."""
         session = self._open.get(_key(token))
-        account = session and time.time() < session.ends_at and accounts.find(store, session.account.name)
+        account = session and time() < session.ends_at and accounts.find(store, session.account.name)
         if not session or not account or account.salt != session.account.salt:
             return None
         return Session(account, session.ends_at, session.token, session.csrf)
@@ -83,7 +83,7 @@ class Sessions:
         own = [session for session in list(self._open.values()) if session.account.name == account.name]
         for session in own[: 1 - _SESSIONS_EACH]:
             self.end(session)
-        session = Session(account, time.time() + self._seconds)
+        session = Session(account, time() + self._seconds)
         self._open[_key(session.token)] = session
         return session
 

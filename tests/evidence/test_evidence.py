@@ -94,7 +94,7 @@ def test_an_export_verifies_with_the_state_gone_and_tells_the_story(hixdr, store
 
     assert run.status == 0 and "Example SOC" in run.out and key in run.out
     report = members(path)["report.html"].decode()
-    assert all(text in report for text in (CASE.summary, "Cx1", "zeek/conn.log:17", "alice", "Bob Smith", "shipped"))
+    assert all(text in report for text in (CASE.summary, "Cx1", "zeek/conn.log:17", "alice", "Bob Smith", "Models"))
     assert path.stat().st_mode & 0o777 == 0o600
 
 

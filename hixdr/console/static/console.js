@@ -2,7 +2,7 @@
 //
 //   data-call="POST /api/…"  on a form: send its fields there as JSON, together with data-with
 //   data-opens="ID"          on a button: open that dialog, and lend its form the button's data
-//   data-done, data-undo     what to say afterwards, and the call that takes it back
+//   data-done, data-undo     what to say afterwards, with the answer's {status}, and the call that takes it back
 //   data-then                the page to go to afterwards
 //   data-key="a"             the key that presses it
 
@@ -36,9 +36,9 @@ async function change({ call: request, done, undo, then }, body, fault) {
       busy = false;
       return toast(done);
     }
-    const { left } = response.status === 200 ? await response.json() : {};
+    const { left, status } = response.status === 200 ? await response.json() : {};
     const rest = left ? ` That leaves ${left} of its findings, which may be unrelated.` : "";
-    remember("toast", done ? { text: done + rest, undo } : null);
+    remember("toast", done ? { text: done.replace("{status}", status) + rest, undo } : null);
     then ? location.replace(then) : location.reload();
   } catch (error) {
     busy = false;
@@ -76,7 +76,7 @@ document.addEventListener("click", ({ target }) => {
   const dialog = document.getElementById(button.dataset.opens), form = $("form", dialog);
   if (button.dataset.call) {
     form.reset();
-    for (const name of ["call", "with", "done", "undo"]) {
+    for (const name of ["call", "with", "done", "undo", "then"]) {
       name in button.dataset ? (form.dataset[name] = button.dataset[name]) : delete form.dataset[name];
     }
     $(".about", form).textContent = button.closest("article")?.querySelector(".subject").textContent ?? "";
