@@ -32,7 +32,15 @@ def mapping(event_type: str) -> Mapping | None:
         required |= {"rule.id": "alert.signature_id"}
     elif TYPES[event_type][0] in ("flow", "dns", "http", "tls", "ssh"):
         required |= {"source.ip": "src_ip", "destination.ip": "dest_ip"}
-    return Mapping(columns(event_type, Fields()), required)
+    return Mapping(columns(event_type, Fields()), required, ignore=is_own(event_type, Fields()))
+
+
+def is_own(event_type: str, field: Fields) -> pl.Expr:
+    """Whether one of hixdr's response rules caused the record, which is then no evidence of anything."""
+    if event_type not in ("alert", "drop"):
+        return pl.lit(False)
+    in_range = field.text("alert/signature_id").str.contains(r"^199\d{4}(\.0+)?$")
+    return in_range & field.text("alert/signature").str.starts_with("hixdr ")
 
 
 def columns(event_type: str, field: Fields) -> Columns:

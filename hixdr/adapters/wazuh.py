@@ -9,7 +9,7 @@ from functools import cache
 
 import polars as pl
 
-from hixdr.adapters import suricata, traffic
+from hixdr.adapters import suricata, traffic, zeek
 from hixdr.adapters.mapping import Columns, Fields, Mapping
 from hixdr.adapters.traffic import either
 
@@ -57,13 +57,14 @@ def suricata_mapping(event_type: str) -> Mapping | None:
         columns["hixdr.kind"] = either(_level >= _ALERT_LEVEL, pl.lit("alert"), wrapped["hixdr.kind"])
     if event_type == "dhcp":
         columns["agent.id"] = pl.lit(None)  # the host columns describe the lease's holder
-    return _with_envelope(columns)
+    return _with_envelope(columns, suricata.is_own(event_type, _data))
 
 
-def _with_envelope(columns: Columns) -> Mapping:
+def _with_envelope(columns: Columns, *also_own: pl.Expr) -> Mapping:
     # hixdr's results come back as alerts, and so do the log lines of responses, with the first alert inside.
     own = (_data.text("integration") == "hixdr") | _in_groups(["hixdr", "active_response"])
-    return Mapping(columns, {"@timestamp": "timestamp"}, ignore=own)
+    own |= _data.text("note").str.starts_with(zeek.OWN_NOTICES)
+    return Mapping(columns, {"@timestamp": "timestamp"}, ignore=pl.any_horizontal(own, *also_own))
 
 
 def _in_groups(names: list[str]) -> pl.Expr:

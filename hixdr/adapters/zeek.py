@@ -42,6 +42,8 @@ _TELLING_FIELDS = {
 TELLTALES = {log: rf'"(?:{names})"\s*:' for log, names in _TELLING_FIELDS.items()}
 # The other logs describe a connection in every record.
 WITHOUT_CONNECTION = ("files", "x509", "notice", "weird", "intel", "dhcp", "stats", "capture_loss")
+# hixdr's Zeek package raises these, from hixdr's own verdicts.
+OWN_NOTICES = "Hixdr::"
 
 _NOTICE_LEVEL = 5
 _INTEL_LEVEL = 10
@@ -66,7 +68,9 @@ def mapping(log: str) -> Mapping | None:
     required = {"@timestamp": "ts"}
     if log not in WITHOUT_CONNECTION:
         required |= {"source.ip": "id.orig_h", "destination.ip": "id.resp_h"}
-    return Mapping(traffic.labels("zeek", log, kind) | {"@timestamp": _field.time("ts")} | describe(), required)
+    columns = traffic.labels("zeek", log, kind) | {"@timestamp": _field.time("ts")} | describe()
+    own = _field.text("note").str.starts_with(OWN_NOTICES) if log == "notice" else pl.lit(False)
+    return Mapping(columns, required, ignore=own)
 
 
 def _connection(transport: pl.Expr, protocol: str | None = None) -> Columns:
