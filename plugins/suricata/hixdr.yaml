@@ -13,13 +13,13 @@ outputs.hixdr.eve-log:
   # Suricata never waits for the reader of a file. The name is one that the stock logrotate entry covers.
   filetype: regular
   filename: hixdr-eve.json
-  filemode: 640
   # With Zeek's default seed, so that one id finds a connection in both.
   community-id: true
   community-id-seed: 0
   # A client can write any address into that header.
   xff:
     enabled: no
+  # Neither `anomaly` nor `drop`: Suricata allows each in one logger only, and yours may have them.
   types:
     - alert:
         metadata: yes  # who opened the connection, and the rule's ATT&CK ids
@@ -34,12 +34,6 @@ outputs.hixdr.eve-log:
     - quic
     - ssh
     - files
-    - anomaly
     - dhcp:
         extended: yes  # a client's name is in its request
-    - drop:
-        alerts: no
-        flows: start
-    - stats:
-        totals: yes
-        threads: no
+    - stats  # for lost packets. Remove this line if `stats` is switched off in suricata.yaml.

@@ -7,6 +7,7 @@ old rows if the file is missing, so the table is always replaced whole, and an e
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from ipaddress import ip_address
 from typing import NamedTuple
 
@@ -66,7 +67,8 @@ class ZeekSink:
         return f"{self._file} can be written"
 
     def send_test(self, change: Change) -> str:
-        incident = change.stored.incident
+        # Zeek announces each id once.
+        incident = replace(change.stored.incident, id=f"test-{change.stored.found_at:%H%M%S}")
         *_, address, line = next(self._flag(incident, _TEST_SECONDS))
         with writing(self._file):
             lines = self._file.read_text().splitlines(keepends=True) if self._file.exists() else []

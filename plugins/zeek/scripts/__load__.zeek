@@ -1,0 +1,4 @@
+@load ./fields
+@load ./tables
+@load ./notices
+@load ./tags
