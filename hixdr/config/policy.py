@@ -1,13 +1,15 @@
 """Which policy proposes actions, and what it weighs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from hixdr.config.values import Lower, Network, OneOrMore, Place
 from hixdr.yaml_file import Strict
 
 LEAST_VALUE, MOST_VALUE = 0.25, 4.0
+# Beside a cost that is larger still, training no longer tells the mild actions apart.
+_MOST_ATTACK_HOURS = 100
 Cost = Annotated[float, Field(gt=0, le=1e12)]
 
 
@@ -21,6 +23,13 @@ class Costs(Strict):
     # An hour in which an ordinary machine is isolated.
     downtime_hour: Cost = 150
     analyst_hour: Cost = 80
+
+    @model_validator(mode="after")
+    def _can_be_weighed(self) -> Self:
+        for name, cost in self:
+            if cost > _MOST_ATTACK_HOURS * self.attack_hour:
+                raise ValueError(f"{name} is {cost:g}, and may be at most {_MOST_ATTACK_HOURS} times attack_hour")
+        return self
 
 
 class Asset(Strict):

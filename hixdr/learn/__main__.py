@@ -15,6 +15,7 @@ from hixdr.learn.meaning import build_meaning
 from hixdr.learn.response.build import build_policies
 from hixdr.learn.rule_model import build_rule_model
 from hixdr.learn.scenario import load_scenario, scenario_folders
+from hixdr.learn.update.known import build_known
 
 # Each takes the data folder, the bundle and the seed, and returns what it measured. Later ones read earlier models.
 STEPS: dict[str, Callable[[Path, Path, int], object]] = {
@@ -24,6 +25,7 @@ STEPS: dict[str, Callable[[Path, Path, int], object]] = {
     "detector": lambda data, output, seed: build_detector(
         list(map(load_scenario, scenario_folders(data))), output, seed
     ),
+    "known": lambda data, output, seed: build_known(list(map(load_scenario, scenario_folders(data))), output, seed),
     "rules": lambda data, output, seed: build_rule_model(read_families(data / "rules"), output, seed),
     "policy": lambda data, output, seed: build_policies(list(map(load_scenario, scenario_folders(data))), output, seed),
 }
