@@ -50,10 +50,12 @@ class Context:
     # Every log has passed this time, so the windows before it close even if no later event has come.
     complete_until: datetime | None = None
     tell_activity: bool = False
+    # A cluster's shard brings its own kind, which knows its hosts and hears from the other shards.
+    memory: Callable[[Mapping[str, pl.DataFrame]], Memory] = Memory
 
 
 @dataclass(frozen=True)
-class Judged:
+class Scored:
     """What came of a run of closed windows."""
 
     # Those that opened or changed, whole. None if there are none.
@@ -62,6 +64,10 @@ class Judged:
     events: pl.DataFrame
     # The ids of the assets that were active.
     hosts: pl.Series
+
+
+@dataclass(frozen=True)
+class Judged(Scored):
     # What the findings came from.
     judgement: Judgement
     # Each host's windows, if the context asks for them.
@@ -107,7 +113,7 @@ def _judge(
 ) -> tuple[Mapping[str, pl.DataFrame], list[Judged]]:
     if events.is_empty():
         return tables, []
-    memory = Memory(tables)
+    memory = context.memory(tables)
     measured = measure(memory, events, context.site, context.read_meaning)
     scores = context.score_events(measured.events)
     hosts = watch(memory, measured.hosts)

@@ -78,7 +78,8 @@ class Stage:
         self._now[:, -1 - len(_HOST_FEATURES) : -1] = tokens.host_codes[:, [COLUMN[name] for name in _HOST_FEATURES]]
 
         added = tokens.windows.select("key", "window", expires=pl.col("window") + _LOOK_BACK, summary=self._now)
-        known = memory.with_earlier("summaries", added).sort("key", maintain_order=True)
+        self._site = memory.of_site(added)
+        known = memory.with_earlier("summaries", self._site).sort("key", maintain_order=True)
         memory.tables["summaries"] = known.filter(pl.col("key").ne_missing(pl.col("key").shift(-PAST)))
         self._index = Index(known)
         self._known = {name: known[name].to_numpy() for name in ("key", "window", "summary")}
@@ -109,10 +110,11 @@ class Stage:
         return np.asarray(found["summary"] * valid[..., None])
 
     def _others(self, chosen: Array) -> Codes:
-        _, moment, hosts = np.unique(self._windows, return_inverse=True, return_counts=True)
-        totals = np.column_stack([np.bincount(moment, column) for column in self._now.T])
-        others = hosts[moment[chosen], None] - 1
-        means = np.ceil((totals[moment[chosen]] - self._now[chosen]) / others.clip(1)).astype(np.uint8)
+        windows, moment, hosts = np.unique(self._site["window"].to_numpy(), return_inverse=True, return_counts=True)
+        totals = np.column_stack([np.bincount(moment, column) for column in self._site["summary"].to_numpy().T])
+        own = np.searchsorted(windows, self._windows[chosen])
+        others = hosts[own, None] - 1
+        means = np.ceil((totals[own] - self._now[chosen]) / others.clip(1)).astype(np.uint8)
         means[:, -1] = others[:, 0] > 0
         return np.asarray(means)
 

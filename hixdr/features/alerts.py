@@ -91,7 +91,10 @@ def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame, read: Rea
         service_account=matches("user", "service_accounts"),
         grasping_command=matches("command", "grasping_commands"),
     )
-    yield Subject("alert", "window", outline(groups).hstack(features), groups.array("contact"))
+    # Whether a rule is new to the site takes the alerts of all hosts, so only here do shards part ways.
+    yield Subject(
+        "alert", "window", memory.own(outline(groups).hstack(features), shown["host"]), groups.array("contact")
+    )
 
     # In the first minutes of a log every rule is new, and the Internet brings new ones all day.
     novel = shown.with_columns(at=groups.first("at"), origin=groups.first("origin")).filter(
@@ -101,7 +104,7 @@ def measure_alerts(memory: Memory, batch: Batch, alerts: pl.DataFrame, read: Rea
         ~pl.col("about_housekeeping"),
         pl.col("outbound") | (pl.col("zone") != OUTSIDE),
     )
-    novel = novel.sort("contact").filter(joint_id("habit", "window").is_first_distinct())
+    novel = memory.own(novel, novel["host"]).sort("contact").filter(joint_id("habit", "window").is_first_distinct())
     sums = {"new_rules": "counts", "new_foothold_rules": "about_foothold"}
     rows = novel.select(*PLACE, "about_foothold", key="host", counts=True)
     yield from sliding(memory, "new_alerts", rows, sums, {}, spans=("hour",))

@@ -63,7 +63,7 @@ class Baseline:
         )
         day = pl.col("window") // DAY
         sightings = sightings.select("item", "window", key=joint_id("item", "host", day), expires=(day + 2) * DAY)
-        table = memory.with_earlier("sightings", sightings).sort("item", "window")
+        table = memory.with_earlier("sightings", memory.of_site(sightings)).sort("item", "window")
         table = memory.tables["sightings"] = table.filter(pl.col("key").is_first_distinct())
         self._index = Index(table.select("window", key="item"))
         self._keys = table["key"]

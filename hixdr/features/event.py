@@ -10,6 +10,7 @@ from hixdr.features.addresses import HOME, OUTSIDE
 from hixdr.features.baseline import Baseline, port_item
 from hixdr.features.contacts import Batch
 from hixdr.features.knowledge import port_in, timer_service
+from hixdr.features.memory import Memory
 from hixdr.features.pairs import Pairs
 
 # What an attacker can nudge by padding, waiting or renaming comes first; the rest is fixed by what happened.
@@ -34,7 +35,7 @@ class EventFeatures:
         return self.categories[:, 0]
 
 
-def measure_events(batch: Batch, pairs: Pairs, baseline: Baseline) -> EventFeatures:
+def measure_events(memory: Memory, batch: Batch, pairs: Pairs, baseline: Baseline) -> EventFeatures:
     def scaled(value: pl.Expr, most: float) -> pl.Expr:
         return ((value.cast(pl.Float32) + 1).log() / float(np.log1p(most))).clip(0, 1)
 
@@ -54,10 +55,12 @@ def measure_events(batch: Batch, pairs: Pairs, baseline: Baseline) -> EventFeatu
     novelty = ports.join(distinct, on=["window", "key"], maintain_order="left").select(
         "new_port", new_pair=pairs.windows["pair_age_hours"] < 1
     )
+    # A connection between two protected hosts is new if it is so to either.
+    novelty = memory.of_site(novelty[pairs.window_of].with_columns(pairs.contacts["row"]))
     usual = {}
-    for column in novelty:
+    for column in novelty.drop("row"):
         usual[column.name] = np.zeros(len(batch.events), bool)
-        usual[column.name][pairs.contacts["row"].filter(column[pairs.window_of]).to_numpy()] = True
+        usual[column.name][novelty["row"].filter(column).to_numpy()] = True
 
     def packet_size(side: str) -> pl.Expr:
         return (pl.col(f"{side}_bytes") / pl.col(f"{side}_packets").clip(1) / 1500).clip(0, 1)

@@ -1,5 +1,7 @@
 """Each host's totals in each of its active windows, its role, and how busy the site is. What no log tells is null."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -39,8 +41,12 @@ def measure_hosts(memory: Memory, batch: Batch, pairs: Pairs, logins: pl.DataFra
         serves=share("served", pl.col("served") + pl.col("used")),
         breadth=pl.when(pl.col("breadth") > 0).then("breadth"),
     )
-    rows = rows.join(_site(memory, rows), on="window", how="left", maintain_order="left")
     return Subject("host", "window", rows.drop("host"), ledger.array("contact"))
+
+
+def with_site(memory: Memory, hosts: Subject) -> Subject:
+    site = _site(memory, memory.of_site(hosts.rows.select("window", "exists", "records")))
+    return replace(hosts, rows=hosts.rows.join(site, on="window", how="left", maintain_order="left"))
 
 
 def _totals(batch: Batch, pairs: Pairs, logins: pl.DataFrame, alerts: pl.DataFrame) -> list[pl.DataFrame]:

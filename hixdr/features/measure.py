@@ -1,7 +1,7 @@
 """All the features of a batch: summaries per host, then the merge across the site."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from hixdr.features.baseline import Baseline
 from hixdr.features.contacts import Batch, make_batch
 from hixdr.features.directory import Directory
 from hixdr.features.event import EventFeatures, measure_events
-from hixdr.features.hosts import measure_hosts
+from hixdr.features.hosts import measure_hosts, with_site
 from hixdr.features.logins import login_attempts, measure_logins
 from hixdr.features.lookups import measure_lookups
 from hixdr.features.memory import Memory
@@ -51,24 +51,25 @@ def measure(memory: Memory, events: pl.DataFrame, site: Site, read_meaning: Read
     directory = Directory(memory, batch, site.inventory)
     batch = site.allowlist.screen(batch, directory)
 
-    pairs, logins, alerts = measure_pairs(memory, batch), login_attempts(batch), alert_contacts(batch)
+    own, all_alerts = replace(batch, contacts=memory.own(batch.contacts, batch.contacts["host"])), alert_contacts(batch)
+    pairs, logins, alerts = measure_pairs(memory, own), login_attempts(own), memory.own(all_alerts, all_alerts["host"])
     measures = (
-        measure_calls(memory, batch, pairs),
+        measure_calls(memory, own, pairs),
         measure_reach(memory, pairs),
-        measure_lookups(memory, batch),
+        measure_lookups(memory, own),
         measure_logins(memory, logins),
-        measure_web(memory, batch),
-        measure_remote_control(memory, batch),
-        measure_alerts(memory, batch, alerts, read_meaning),
+        measure_web(memory, own),
+        measure_remote_control(memory, own),
+        measure_alerts(memory, batch, all_alerts, read_meaning),
     )
     # Each has tables of its own in the memory.
     with side_by_side() as pool:
-        baseline = pool.submit(Baseline, memory, batch, pairs, alerts)
         found = [pool.submit(_measured, subjects) for subjects in measures]
-        hosts = pool.submit(measure_hosts, memory, batch, pairs, logins, alerts)
-        features = measure_events(batch, pairs, baseline.result())
+        hosts = pool.submit(measure_hosts, memory, own, pairs, logins, alerts)
+        baseline = Baseline(memory, own, pairs, alerts)
+        features = measure_events(memory, batch, pairs, baseline)
     subjects = [*pairs.subjects, *(subject for part in found for subject in part.result())]
-    return Measurements(batch, features, hosts.result(), subjects, baseline.result(), directory)
+    return Measurements(batch, features, with_site(memory, hosts.result()), subjects, baseline, directory)
 
 
 def _measured(subjects: Iterator[Subject]) -> list[Subject]:

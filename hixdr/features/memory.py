@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+EVICTION_ORDER = ("active_windows", "expires", "key")
+
 
 class Memory:
     def __init__(self, tables: Mapping[str, pl.DataFrame]) -> None:
@@ -21,6 +23,17 @@ class Memory:
     def with_earlier(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         """The stored rows, followed by these."""
         return pl.concat([self.tables[name], rows], rechunk=True) if name in self.tables else rows
+
+    def own(self, rows: pl.DataFrame, hosts: pl.Series) -> pl.DataFrame:
+        """The rows whose host this engine judges. Only on a cluster are there others."""
+        return rows
+
+    def of_site(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """These rows about its own hosts, with those of every other shard.
+
+        Shards wait for each other here, so call it from the step's own thread, and never under a condition.
+        """
+        return rows
 
     def exceeds(self, cap: int) -> bool:
         return any(len(table) > cap for table in self.tables.values())
@@ -31,7 +44,7 @@ class Memory:
         for name, table in self.tables.items():
             table = table.filter(pl.col("expires") > window)
             if len(table) > cap:
-                order = [column for column in ("active_windows", "expires", "key") if column in table.columns]
+                order = [column for column in EVICTION_ORDER if column in table.columns]
                 table = table.select(pl.all().gather(pl.arg_sort_by(order).tail(cap * 3 // 4).sort()))
             tables[name] = table
         return tables

@@ -11,6 +11,8 @@ from hixdr.adapters.tally import Tally
 from hixdr.inputs.framing import NOT_A_LOG
 
 NAMED_FAULTS = 5
+# All that is read of the events.
+COLUMNS = (ORIGIN, "event.dataset")
 
 _LOG = (pl.col(ORIGIN) // (1 << schema.POSITION_BITS)).alias("log")
 

@@ -5,10 +5,11 @@ can precede the first of another; the second merges. Memory follows the size of 
 """
 
 import os
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from io import BufferedReader
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Self
@@ -25,7 +26,7 @@ from hixdr.errors import HixdrError
 from hixdr.inputs import compression, counting, files, framing
 from hixdr.inputs.clock import Clocks
 from hixdr.inputs.sorter import Sorter
-from hixdr.parallel import THREADS, side_by_side
+from hixdr.parallel import Map, in_threads
 
 CHUNK_BYTES = 6 << 20
 MEMORY_BYTES = 64 << 20
@@ -49,11 +50,13 @@ class Reading:
         if self._folder:
             self._folder.cleanup()
 
-    def load(self, on_bytes: Callable[[int], None], on_events: Callable[[pl.DataFrame], None]) -> None:
+    def load(
+        self, on_bytes: Callable[[int], None], on_events: Callable[[pl.DataFrame], None], spread: Map = in_threads
+    ) -> None:
         """Parse everything. `on_bytes` is told of progress on disk; `on_events` sees events without `hixdr.seen`."""
         clocks = Clocks()
         try:
-            for parsed, events in _parse_ahead(self._section_batches(on_bytes)):
+            for parsed, events in spread(_parse, self._section_batches(on_bytes)):
                 counting.count(parsed, self.logs)
                 if events.height:
                     on_events(schema.conform(events))
@@ -127,18 +130,11 @@ class Reading:
         return Path(self._folder.name, str(next(self._file_numbers)))
 
 
-def _parse_ahead(batches: Iterator[list[Section]]) -> Iterator[tuple[Parsed, pl.DataFrame]]:
-    """Much of the work on one chunk runs on a single core, so several are parsed at once. Their order is kept."""
-
-    def parse(batch: list[Section]) -> tuple[Parsed, pl.DataFrame]:
-        parsed = sections.parse(batch)
-        return parsed, parsed.events()
-
-    with side_by_side() as pool:
-        running = deque(pool.submit(parse, batch) for batch in islice(batches, THREADS))
-        while running:
-            running.extend(pool.submit(parse, batch) for batch in islice(batches, 1))
-            yield running.popleft().result()
+def _parse(batch: list[Section]) -> tuple[Parsed, pl.DataFrame]:
+    """Much of the work on one chunk runs on a single core, so several are parsed at once."""
+    parsed = sections.parse(batch)
+    # The events may have come from another machine, and should make the trip only once.
+    return replace(parsed, frames=[frame.select(counting.COLUMNS) for frame in parsed.frames]), parsed.events()
 
 
 def _open(file: files.LogFile, tally: Tally) -> BufferedReader | None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from hixdr.detect.monitor import WARM_UP_WINDOWS
-from hixdr.engine import Judged
+from hixdr.engine import Scored
 from hixdr.features.clock import QUARTER_MICROS
 
 _BLIND_WITHOUT = {
@@ -30,7 +30,7 @@ class Coverage:
     modules: set[str] = field(default_factory=set)
     worst_loss: float = 0.0
 
-    def observe(self, judged: Judged) -> None:
+    def observe(self, judged: Scored) -> None:
         events = judged.events
         lost = pl.col("hixdr.packets_lost")
         first, last, loss = events.select(
