@@ -47,7 +47,7 @@ class Faults:
         """Attackers write the input, and the journal would bring a fatal record back at every start."""
         try:
             yield
-        except (Exception, PanicException) as error:
+        except (Exception, PanicException) as error:  # noqa: BLE001
             if what not in self.problems:
                 _log.exception("%s failed", what)
             self.problems[what] = f"{what} failed, and hixdr went on without it ({error})."

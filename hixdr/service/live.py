@@ -91,10 +91,12 @@ class Live:
         self._in_step: list[pl.DataFrame] = []
         self._final = frames.get("findings")
         self._previewed: pl.DataFrame | None = None
+        # From looks at alerts that came after the last preview began.
+        self._looked: pl.DataFrame | None = None
 
     @property
     def findings(self) -> pl.DataFrame | None:
-        return _latest(self._previewed, self._final)
+        return _latest(self._previewed, self._looked, self._final)
 
     @property
     def now(self) -> int:
@@ -139,24 +141,26 @@ class Live:
         return self._work(self._state, self._in_step, is_preview=False)
 
     def preview(self) -> Work:
+        self._previewed, self._looked = _latest(self._previewed, self._looked), None
         return self._work(self._state, [*self._in_step, *self.waiting.placed()], is_preview=True)
 
-    def look_at(self, alerts: pl.DataFrame) -> Work:
+    def look_at(self, alerts: pl.DataFrame) -> None:
         """A preview that is quick however much is unjudged, since it leaves out other machines' records."""
         frames = [self._state.pending, *self._in_step, *self.waiting.placed()]
         names = pl.concat(alerts[end] for end in _ENDS).drop_nulls().unique().implode()
         for narrower in self._narrowings(names):
             if sum(map(len, frames)) > _FOCUS_ROWS:
                 frames = [frame.filter(narrower(frame)) for frame in frames]
-        return self._work(replace(self._state, pending=frames[0]), frames[1:], is_preview=True)
+        outcome = self._work(replace(self._state, pending=frames[0]), frames[1:], is_preview=True)()
+        self._looked = _latest(self._looked, outcome.findings)
 
-    def accept(self, outcome: Outcome, *, is_whole: bool = True) -> None:
+    def accept(self, outcome: Outcome) -> None:
         if outcome.state:
             self._state, self._in_step = outcome.state, []
             self._final = _latest(self._final, outcome.findings)
             self.health.records["late"] = outcome.state.late
         else:
-            self._previewed = outcome.findings if is_whole else _latest(self._previewed, outcome.findings)
+            self._previewed = outcome.findings
         for judged in outcome.judged:
             self.coverage.observe(judged)
 

@@ -20,7 +20,7 @@ _EXPIRED = """
 
 
 class Retention:
-    """An incident stays while it is on hold, may still grow, has yet to reach an output, or is part of one that stays."""
+    """An incident stays while it is on hold, may grow, has yet to reach an output, or is part of one that stays."""
 
     name = "retention"
 

@@ -63,12 +63,14 @@ class Service:
         self._unsaved, self._saved_at, self._reported_at = 0, time.monotonic(), 0.0
         self._previews, self._looks = Duty(0.15, burst=3), Duty(0.5, burst=3)
         self._rewrites, self._novelty = Duty(0.01, least_pause=10), Novelty()
-        self._held = ExitStack()
+        self._held, self._held_sources = ExitStack(), ExitStack()
         self._sources: Sequence[Source] = ()
 
     def run(self, until_idle: float | None) -> None:
-        with ThreadPoolExecutor(1) as self._pool, self._held:
-            self._open(self._given, recover=True)
+        with ThreadPoolExecutor(1) as self._pool, self._held, self._held_sources:
+            self._open_parts(self._given, self._live.models)
+            self._recover()
+            self._open_sources()
             names = [
                 *map(str, self._given.sources.files),
                 *self._live.health.sources[bool(self._given.sources.files) :],
@@ -92,21 +94,20 @@ class Service:
             self._workers.close()
             self._report()
 
-    def _open(self, given: Settings, *, recover: bool = False) -> None:
-        """Start all that depends on the settings."""
-        live, store = self._live, self._store
-        settings = live.models.settings
-        jobs, self._watchers = parts.jobs(settings), parts.watchers(settings)
-        self._given, self._frontier = given, Frontier(settings.service.grace)
+    def _open_parts(self, given: Settings, models: Models) -> None:
+        jobs, self._watchers = parts.jobs(models.settings), parts.watchers(models.settings)
+        self._held.close()
+        self._given, self._frontier = given, Frontier(given.service.grace)
+        self._reporter = self._held.enter_context(closing(Reporter(self._store, given.service, self._live.health)))
+        self._workers = self._held.enter_context(closing(Workers(jobs, self._store.folder)))
+        self._use(models)
+
+    def _open_sources(self) -> None:
+        self._held_sources.close()
         self._sources = ()
-        self._reporter = self._held.enter_context(closing(Reporter(store, settings.service, live.health)))
-        self._workers = self._held.enter_context(closing(Workers(jobs, store.folder)))
-        self._use(live.models)
-        if recover:
-            self._recover()
-        self._intake = self._held.enter_context(closing(Intake(store, settings, live.round)))
+        self._intake = self._held_sources.enter_context(closing(Intake(self._store, self._given, self._live.round)))
         self._sources = self._intake.sources
-        live.health.sources = [source.name for source in self._sources]
+        self._live.health.sources = [source.name for source in self._sources]
         if not self._sources:
             raise HixdrError("There is nothing to read. Give a PATH, or name sources in the settings.")
 
@@ -147,7 +148,7 @@ class Service:
         events, began = self._take(round.entries), time.monotonic()
         if len(events) and not self._behind and self._looks.allows(began) and len(grave := self._novelty.grave(events)):
             with self._faults.guard("Looking at a grave alert"):
-                self._live.accept(self._live.look_at(grave)(), is_whole=False)
+                self._live.look_at(grave)
                 self._publish(Scope.PARTIAL)
             self._looks.spent(began, time.monotonic())
         return True
@@ -239,20 +240,20 @@ class Service:
 
     def _reload(self) -> None:
         self._collect(must=True)
-        before = self._given, self._live.models
+        before, models = self._given, self._live.models
         try:
             given = self._load()
-            self._live.models = self._models(given)
-            self._held.close()
-            self._open(given)
+            self._open_parts(given, self._models(given))
+            # Reopening a socket would drop what it has queued.
+            if given.sources != before.sources:
+                self._open_sources()
             self._faults.problems.pop("settings", None)
             _log.info("The settings were reloaded.")
         except HixdrError as error:
             self._faults.problems["settings"] = f"The new settings were refused, and the old ones hold. {error}"
-            if self._live.models is not before[1]:
-                self._held.close()
-                self._live.models = before[1]
-                self._open(before[0])
+            if self._given is not before:
+                self._open_parts(before, models)
+                self._open_sources()
         self._report()
 
     def _conclude(self) -> None:

@@ -50,7 +50,7 @@ def _reasons(found: Sequence[Stored], windows: Sequence[Window]) -> Iterator[str
     elif windows:
         yield "Nothing was raised: none of its behaviour was notable enough for any rule or network to weigh."
     if windows and not any(total.band for total in windows[-1].totals.values()):
-        yield "The monitor is still learning what is usual for this host. The rules and the other models need no such time."
+        yield "The monitor is still learning what is usual for this host. The other models need no such time."
 
 
 def _covers(entry: dict[str, Any], address: str) -> bool:

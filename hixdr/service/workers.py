@@ -41,7 +41,7 @@ class _Worker(Thread):
         try:
             self._job.turn(self._store)
             self.problem = None
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (it shows in the health, and the job tries again)
             if not self.problem and not isinstance(error, HixdrError | OSError):
                 _log.exception("%s failed", self.name)
             self.problem = f"{self.name}: {error}"
