@@ -6,13 +6,17 @@ BIN := .venv/bin
 # The version that the shipped models were trained with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint models bench
+.PHONY: demo components test lint models bench
 
 demo: .venv/installed
-	$(BIN)/hixdr scan examples --report report.html
+	$(BIN)/hixdr scan examples --report report.html --state demo-state
+	@echo "Open report.html, or the console: $(BIN)/hixdr console --state demo-state"
+
+components:
+	tests/components.sh
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
