@@ -40,7 +40,7 @@ def made(machine: Machine, folders: Sequence[Folder], edits: Sequence[Edit], bac
         for folder in folders:
             _make_folder(machine.real(folder.path), folder.owner, folder.mode, undo)
         for edit in edits:
-            real = machine.real(edit.path)
+            real = machine.named(edit.path) if edit.before is None else machine.real(edit.path)
             if edit.before is None:
                 _make_folder(real.parent, edit.owner, 0o755, undo)
                 write(real, edit.after or "", edit.owner, edit.mode)

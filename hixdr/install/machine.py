@@ -28,7 +28,14 @@ class Machine:
 
     def real(self, path: Path) -> Path:
         """Links are followed, so that a linked settings file stays a link."""
-        found = Path(os.path.realpath(self.root / path.relative_to(_TOP)))
+        spelled = self.root / path.relative_to(_TOP)
+        found = Path(os.path.realpath(spelled))
+        # Some of these folders are a service's, which must not get root to write elsewhere for it.
+        for link in filter(Path.is_symlink, (spelled, *spelled.parents)):
+            if link.lstat().st_uid not in (0, os.geteuid(), link.exists() and link.stat().st_uid):
+                raise HixdrError(
+                    f"{link}: is another account's link to what is not its own. Remove it, or make it root's."
+                )
         if not found.is_relative_to(os.path.realpath(self.root)):
             raise HixdrError(f"{path}: leads out of {self.root}, to {found}. Make the link relative.")
         return found

@@ -26,7 +26,7 @@ def installation(tool: Tool, old: Record) -> Plan:
     for folder in tool.folders():
         if not machine.real(folder.path).exists():
             plan.folders.append(folder)
-        plan.edits += [_new(file) for file in folder.files if machine.read(file.path) is None]
+        plan.edits += [_new(file) for file in folder.files if not machine.real(file.path).exists()]
     for file in files:
         _put_file(plan, file, old)
     for block in tool.blocks():

@@ -56,7 +56,7 @@ class Zeek(Tool):
     def hixdr_settings(self) -> dict[str, object]:
         source = {"zeek": [{"url": "ws://127.0.0.1:27759"}]}
         settings: dict[str, object] = {
-            "sources": source if self.choices.publish else {"files": [str(self._prefix / "logs")]},
+            "sources": source if self.choices.publish else {"files": [str(self._prefix / "logs/current")]},
             "outputs": {"zeek": {"file": str(ZEEK_VERDICTS)}},
         }
         if self.choices.response:
