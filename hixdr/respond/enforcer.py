@@ -53,29 +53,29 @@ class Enforcer:
 
     def settle(self, store: Store, now: datetime) -> None:
         with _alone(store.folder):
-            standing = self._begin(store, now)
+            self._end_overdue(store, now)
+            standing = ledger.listing(store, STANDING)[::-1]
             for place in self._actuators:
                 self._restore(store, place, standing, now)
             for entry in standing:
                 for placement in self._tries(entry, now):
-                    self._impose(store, entry, placement, _measures(standing, placement.place), now)
-                    # It may have turned out unsupported, and must not come back with the next one.
-                    standing = ledger.listing(store, STANDING)
-            self._lift_ended(store, standing, now)
+                    self._impose(store, entry, placement, now)
+            self._lift_ended(store, now)
 
     def lift(self, store: Store, now: datetime) -> None:
         """Only what takes something away, which anybody may do at any time."""
         with _alone(store.folder):
-            self._lift_ended(store, self._begin(store, now), now)
+            self._end_overdue(store, now)
+            self._lift_ended(store, now)
 
-    def _begin(self, store: Store, now: datetime) -> list[Entry]:
+    def _end_overdue(self, store: Store, now: datetime) -> None:
         with store.transaction():
             for entry in ledger.listing(store, ledger.LIVE):
                 if (ended := _settled(_overdue(entry, now) or entry)) != entry:
                     ledger.save(store, ended, HIXDR, now)
-        return ledger.listing(store, STANDING)[::-1]
 
-    def _lift_ended(self, store: Store, standing: Sequence[Entry], now: datetime) -> None:
+    def _lift_ended(self, store: Store, now: datetime) -> None:
+        standing = ledger.listing(store, STANDING)
         for entry in ledger.listing(store, ["lifting"]):
             for placement in self._tries(entry, now):
                 self._lift(store, entry, placement, _measures(standing, placement.place), now)
@@ -88,11 +88,10 @@ class Enforcer:
             if placement.state in wanted and due <= now.timestamp() and placement.place not in self._down:
                 yield placement
 
-    def _impose(self, store: Store, entry: Entry, at: Placement, standing: list[Measure], now: datetime) -> None:
+    def _impose(self, store: Store, entry: Entry, at: Placement, now: datetime) -> None:
+        standing = _measures(ledger.listing(store, STANDING), at.place, entry)
         # With the latest end among the actions that share it.
-        measure = next((measure for measure in standing if measure.key == _measure(entry).key), None)
-        if measure is None:  # It has just been undone.
-            return
+        measure = next(measure for measure in standing if measure.key == _measure(entry).key)
         actuator = self._actuators[at.place]
         try:
             life = actuator.life()
@@ -143,7 +142,7 @@ class Enforcer:
         self._to_clear.discard(place)
         life, pause = actuator.life(), actuator.refresh
         try:
-            actuator.restore(_measures([entry for entry, _ in held], place))
+            actuator.restore(_measures(standing, place))
             after = [_troubled(at, "") for _, at in held]
         except NotImplementedError as error:
             after = [Placement(place, "unsupported", str(error))] * len(held)
@@ -228,13 +227,10 @@ def as_measure(name: str) -> str:
     return "block_peer" if name == "ban_peer" else name
 
 
-def _measures(entries: Sequence[Entry], place: str) -> list[Measure]:
-    """Each once, with the latest of its ends."""
-    there = [
-        _measure(entry)
-        for entry in entries
-        if any(at.place == place and at.state in ("due", "placed") for at in entry.placements)
-    ]
+def _measures(entries: Sequence[Entry], place: str, *coming: Entry) -> list[Measure]:
+    """Those in force there and those coming, each once, with the latest of its ends."""
+    held = [entry for entry in entries if any(at.place == place for at in _placed(entry))]
+    there = map(_measure, sorted([*held, *coming], key=lambda entry: entry.id))
     return list({measure.key: measure for measure in sorted(there, key=lambda one: one.until or math.inf)}.values())
 
 

@@ -31,6 +31,7 @@ _CARRIERS = [IPv6Network(network) for network in ("::/96", "::ffff:0:0:0/96", "6
 _DOMAIN = re.compile(r"(?=.{,253}$)([a-z0-9_][a-z0-9_-]{,62}\.)+[a-z][a-z0-9-]{1,62}")
 _ACCOUNT = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{,31}")
 _NET = Path("/proc/self/net")
+_RESOLVER_FILES = (Path("/etc/resolv.conf"), Path("/run/systemd/resolve/resolv.conf"))
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def protection(target: str, protected: Iterable[tuple[IPv4Network | IPv6Network,
 def of_this_machine() -> Protected:
     """Its addresses, gateways and resolvers, as Linux tells them now."""
     local = re.findall(r"-- ([\d.]+)\n((?: +/32 .*\n)+)", _read(_NET / "fib_trie"))
-    resolvers = _read(Path("/etc/resolv.conf")) + _read(Path("/run/systemd/resolve/resolv.conf"))
+    resolvers = "\n".join(map(_read, _RESOLVER_FILES))
     found = {
         OWN: [
             *(address for address, routes in local if "LOCAL" in routes),

@@ -3,18 +3,20 @@
 It writes to the ledger alone, and is called inside a transaction. The enforcer and the errands do the rest.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from hixdr.config import Settings
+from hixdr.detect.severity import SEVERITIES
 from hixdr.incidents.model import Action, Incident
 from hixdr.respond import gate
 from hixdr.respond.actuators import places
 from hixdr.respond.enforcer import as_measure, ending
 from hixdr.respond.facts import Surroundings, agent_of, facts_about, is_overruled
-from hixdr.respond.gate import ERRANDS, LASTING, Decision
+from hixdr.respond.gate import ERRANDS, HARMLESS, LASTING, Decision
 from hixdr.respond.policy import Policy
 from hixdr.store import incidents, ledger
 from hixdr.store.chain import HIXDR
@@ -25,6 +27,7 @@ from hixdr.store.ledger import STANDING, Entry, Placement
 # An actuator that is down gets this long to come back.
 _TRY_FOR = timedelta(minutes=10)
 _RETRY_AFTER = timedelta(hours=1)
+_MOST_PEERS = 10
 _ENDS = {"false": "was marked false", "withdrawn": "was withdrawn", "closed": "was closed"}
 
 
@@ -51,6 +54,7 @@ class Planner:
             action = self._policy.decide(incident, taken) if taken else incident.action
             if action.name != "observe":
                 self._propose(store, incident, action, now)
+            self._further_peers(store, incident, now)
 
     def replay(self, store: Store, incident: Incident) -> None:
         """As if it were the time of the last record about the target."""
@@ -81,8 +85,23 @@ class Planner:
         for entry in ledger.listing(store, ("pending", *STANDING)):
             if entry.name not in ERRANDS and entry.target:
                 facts = facts_about(store, self._surroundings, entry.name, entry.target, now)
-                if why := gate.forbidden(entry.name, entry.target, entry.decided_at, self._settings, facts):
+                why = gate.forbidden(entry.name, entry.target, entry.decided_at, self._settings, facts)
+                if why := why or self._lockout(entry):
                     ledger.save(store, ending(entry, "withdrawn", why), HIXDR, now)
+
+    def _further_peers(self, store: Store, incident: Incident, now: datetime) -> None:
+        """The policy blocks once in an incident. Each other peer with a grave finding of its own is put to it apart."""
+        entries = ledger.of_incident(store, incident.id)
+        if not any(entry.name == "block_peer" for entry in entries):
+            return
+        grave = [finding for finding in incident.findings if SEVERITIES[finding.severity] >= SEVERITIES["high"]]
+        strongest = {finding.peer: finding for finding in reversed(grave) if finding.peer}
+        for finding in [one for one in grave if strongest.get(one.peer or "") is one][:_MOST_PEERS]:
+            taken = [entry.name for entry in entries if entry.target == finding.peer and _is_taken(entry, now)]
+            log_odds = min(incident.log_odds, math.log(finding.score / max(1 - finding.score, 1e-9)))
+            action = self._policy.decide(replace(incident, findings=(finding,), log_odds=log_odds), taken)
+            if action.name == "block_peer":
+                self._propose(store, incident, action, now)
 
     def _inherit(self, store: Store, heir: str, now: datetime) -> None:
         parts = (
@@ -138,8 +157,8 @@ class Planner:
         if entry.name in ERRANDS:
             return replace(entry, status="intended")
         able = [actuator.place for actuator in self._actuators if as_measure(entry.name) in actuator.actions]
-        if not able:
-            return replace(entry, status="unsupported", reasons=("The settings name no actuator that can do it.",))
+        if why := self._lockout(entry) if able else "The settings name no actuator that can do it.":
+            return replace(entry, status="unsupported", reasons=(why,))
         until = self._end_of(entry, now)
         return replace(
             entry,
@@ -149,6 +168,11 @@ class Planner:
             lapses_at=min(filter(None, [now + _TRY_FOR, until])),
             placements=tuple(Placement(place, "due") for place in able),
         )
+
+    def _lockout(self, entry: Entry) -> str | None:
+        if entry.name == "isolate_host" and not self._settings.management:
+            return "No way to the machine would stay open. Set response.management."
+        return None
 
     def _end_of(self, entry: Entry, now: datetime) -> datetime | None:
         seconds = self._settings.watch_for if entry.name == "watch_peer" else self._settings.block_for
@@ -161,7 +185,9 @@ def _same(entries: Sequence[Entry], name: str, target: str | None) -> list[Entry
 
 def _is_taken(entry: Entry, now: datetime) -> bool:
     in_shadow = entry.status == "shadow" and not entry.needed and (entry.until is None or entry.until > now)
-    return in_shadow or entry.status in (*STANDING, "done")
+    # Or the policy would ask for it for ever, and never get to its next step.
+    in_vain = entry.name in HARMLESS and entry.status in ("unsupported", "failed")
+    return in_shadow or in_vain or entry.status in (*STANDING, "done")
 
 
 def _is_news(entry: Entry, last: Entry, decision: Decision) -> bool:

@@ -36,8 +36,6 @@ class Nftables:
 
     def impose(self, measure: Measure, standing: Sequence[Measure]) -> str:
         routes = _forwards(6 if ":" in measure.target else 4)
-        if measure.name == "isolate_host" and not self._management:
-            raise NotImplementedError("no way to the machine would stay open. Set response.management")
         if measure.name == "isolate_host" and not (routes or self._on_target):
             raise NotImplementedError("this machine routes no traffic, so it cannot isolate another")
         self.restore(standing)

@@ -26,6 +26,7 @@ _UNCONFIRMED = "Wazuh does not report whether it worked"
 # All clients of the API share 300 requests a minute.
 _MOST_REPEATED = 100
 _LARGEST_FILE = 16 << 20
+_ON_OWN_MACHINE = ("isolate_host", "disable_account")
 _UNKNOWN_AGENT = 1701
 _TIMEOUTS = (3, 12)  # The manager gives up after 10 s.
 
@@ -37,11 +38,11 @@ class _Orders(ABC):
         self._management = management
 
     @abstractmethod
-    def impose(self, measure: Measure, standing: Sequence[Measure]) -> str: ...
+    def _send(self, verb: str, measure: Measure) -> object: ...
 
     def restore(self, standing: Sequence[Measure]) -> None:
         for measure in standing[-_MOST_REPEATED:]:
-            self.impose(measure, standing)
+            self._send("impose", measure)
 
     def life(self) -> object:
         return None
@@ -71,18 +72,19 @@ class OrderFile(_Orders):
         self.place = f"Wazuh through {path}"
 
     def impose(self, measure: Measure, standing: Sequence[Measure]) -> str:
-        self._append(json.dumps(self._order("impose", measure)) + "\n")
+        self._send("impose", measure)
         return f"sent. {_UNCONFIRMED}"
 
     def lift(self, measure: Measure, standing: Sequence[Measure]) -> None:
-        self._append(json.dumps(self._order("lift", measure)) + "\n")
+        self._send("lift", measure)
 
     def check(self) -> str:
         if not os.access(self._path if self._path.exists() else self._path.parent, os.W_OK):
             raise OSError("it cannot be written")
         return "it can be written"
 
-    def _append(self, line: str) -> None:
+    def _send(self, verb: str, measure: Measure) -> None:
+        line = json.dumps(self._order(verb, measure)) + "\n"
         with os.fdopen(os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o640), "ab") as file:
             # Emptied in place, so that the file keeps its owner whoever undoes. Wazuh reads it every 2 s.
             status = os.fstat(file.fileno())
@@ -102,7 +104,8 @@ class Manager:
 
     def send(self, command: str, agents: Sequence[str], data: object) -> dict[str, Any]:
         """Returns the agents for which it was not queued, each with Wazuh's error."""
-        assert agents, "without a list, the command goes to every agent"
+        if not agents:
+            raise ValueError("without a list of agents, Wazuh sends the command to all")
         request = {"params": {"agents_list": ",".join(agents)}, "json": {"command": command, "alert": {"data": data}}}
         for fresh in (False, True):
             if fresh or not self._token:
@@ -144,17 +147,15 @@ class Agents(_Orders):
         self._manager, self._settings = manager, manager.settings
         self.place = f"Wazuh's agents through {self._settings.url}"
         self.actions = ("block_peer", "rate_limit_peer") + ("block_domain",) * bool(self._settings.suricata_agents)
-        self.actions += ("isolate_host", "disable_account") * bool(self._settings.agents)
+        self.actions += _ON_OWN_MACHINE * bool(self._settings.agents)
 
     def impose(self, measure: Measure, standing: Sequence[Measure]) -> str:
-        if not (agents := self._agents(measure)):
+        if measure.name in _ON_OWN_MACHINE and measure.agent not in self._settings.agents:
             raise NotImplementedError("the machine has no agent that is listed in wazuh_api.agents")
-        missed = self._manager.send(f"!{SCRIPT}", agents, self._order("impose", measure))
-        return _sent(agents, missed)
+        return _sent(self._agents(measure), self._send("impose", measure))
 
     def lift(self, measure: Measure, standing: Sequence[Measure]) -> None:
-        agents = self._agents(measure)
-        missed = self._manager.send(f"!{SCRIPT}", agents, self._order("lift", measure)) if agents else {}
+        missed = self._send("lift", measure)
         missed = {agent: error for agent, error in missed.items() if error.get("code") != _UNKNOWN_AGENT}
         # Only nftables has timers.
         if missed and (measure.until is None or missed.keys() & self._settings.suricata_agents):
@@ -166,9 +167,13 @@ class Agents(_Orders):
         self._manager.log_in()
         return "the manager accepts the login"
 
+    def _send(self, verb: str, measure: Measure) -> dict[str, Any]:
+        agents = self._agents(measure)
+        return self._manager.send(f"!{SCRIPT}", agents, self._order(verb, measure)) if agents else {}
+
     def _agents(self, measure: Measure) -> list[str]:
-        if measure.name in ("isolate_host", "disable_account"):
-            return [measure.agent] if measure.agent in self._settings.agents else []
+        if measure.name in _ON_OWN_MACHINE:
+            return list(filter(None, [measure.agent]))
         others = () if measure.name == "block_domain" else self._settings.agents
         return sorted({*self._settings.suricata_agents, *others})
 

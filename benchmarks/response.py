@@ -1,0 +1,59 @@
+"""Time from an attack's deciding record to its first dropped packet: `python -m benchmarks.response`, as root.
+
+A client tries a word list on a web server behind a real inline Suricata, and `hixdr run` follows Suricata's log. The
+clock starts when the deciding request is sent, and stops at the first request that gets no answer.
+"""
+
+import argparse
+import statistics
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.respond.network import INTRUDER, Hixdr, Network, Suricata
+
+# Whether the tests' own rule is loaded, how many requests come first and decide nothing, and how many follow.
+CASES = {
+    # The rule asks for a block at 30 missing pages.
+    "a rule's limit is crossed": (True, 28, 2),
+    # Which request decides is up to the models, so the clock starts at the first of them all.
+    "a burst, judged by the shipped rules and policy": (False, 0, 3200),
+}
+LONGEST = 30
+
+
+def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float]:
+    """Seconds in all, and of those the seconds from the gate's decision on."""
+    with TemporaryDirectory() as folder:
+        network = Network(Path(folder), routed=False)
+        try:
+            suricata = Suricata(network).start()
+            hixdr = Hixdr(network, suricata.eve, own_rules, suricata_socket=suricata.socket).start()
+            with network.bystander(), network.visit(INTRUDER, 1) as get:
+                for number in range(before):
+                    get(f"/early{number}")
+                time.sleep(5)
+                assert not hixdr.actions()
+                began = asked = time.time()
+                try:
+                    for number in range(10**9):
+                        asked = time.time()
+                        if asked - began > LONGEST:
+                            return float("inf"), float("inf")
+                        get(f"/late{min(number, deciding - 1)}")
+                        time.sleep(0.02 * (number >= deciding))
+                except TimeoutError:
+                    block = hixdr.action(INTRUDER, "active")
+            return asked - began, asked - block.decided_at.timestamp()
+        finally:
+            network.close()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=5)
+    runs = parser.parse_args().runs
+    for name, case in CASES.items():
+        whole, acting = zip(*(trial(*case) for _ in range(runs)), strict=True)
+        print(f"{name}: median {statistics.median(whole):.2f} s, worst {max(whole):.2f} s", end="; ")
+        print(f"from the gate's decision, worst {max(acting):.2f} s")
