@@ -27,6 +27,8 @@ _LEAST_VARIANCE = 0.02
 # Imagined episodes, spread as both classes together are, so that a rare cluster says little.
 _PRIOR_EPISODES = 5.0
 _MOST_LOG_ODDS = 4.0
+# ONNX Runtime adds a row up in an order that depends on its place in the batch. In such steps, sums are exact.
+_STEPS_PER_UNIT = 1 << 16
 
 
 class Clusterings(nn.Module):
@@ -101,7 +103,8 @@ class BayesianNetwork(Clusterings):
 
     def forward(self, tokens: Tensor) -> Tensor:
         places, observed = self._states(tokens)
-        return (self.evidence.flatten()[places] * observed).sum(-1).clamp(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+        evidence = (self.evidence.flatten() * _STEPS_PER_UNIT).round() / _STEPS_PER_UNIT
+        return (evidence[places] * observed).sum(-1).clamp(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
 
     def fit(self, tokens: Tensor, attacked: Tensor, weights: Tensor, seed: int) -> None:
         """Scenes' tokens, with a label and a weight for each."""
