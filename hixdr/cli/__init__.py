@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hixdr.cli import console, doctor, evidence, feedback, incidents, install, policy, respond, run, versions
+from hixdr.cli import backup, console, doctor, evidence, feedback, incidents, install, policy, respond, run, versions
 from hixdr.cli.models import evaluate, train
 from hixdr.cli.rules import rules
 from hixdr.cli.scan import scan
@@ -15,7 +15,7 @@ from hixdr.errors import HixdrError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(scan)
-for module in (run, incidents, console, feedback, respond, evidence, install, doctor, versions, policy):
+for module in (run, incidents, console, feedback, respond, evidence, backup, install, doctor, versions, policy):
     app.add_typer(module.commands)
 app.command()(train)
 app.command()(evaluate)

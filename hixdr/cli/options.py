@@ -23,6 +23,11 @@ class Level(StrEnum):
     critical = "critical"
 
 
+class Processor(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+
+
 def file_option(help: str, metavar: str = "FILE") -> Any:
     return typer.Option(help=help, metavar=metavar, dir_okay=False, readable=False)
 
@@ -34,6 +39,7 @@ HomeNets = Annotated[
 ]
 Config = Annotated[Path | None, file_option("The settings file.", "FILE.yaml")]
 State = Annotated[Path, typer.Option(metavar="DIR", help="The folder in which hixdr keeps its state.")]
+Device = Annotated[Processor | None, typer.Option(case_sensitive=False, help="Where the models run. Default: cpu.")]
 Models = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Models from `hixdr train`. Default: the shipped ones.")
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hixdr.cli.options import Config, HomeNets, Models, State, settings_from
+from hixdr.cli.options import Config, Device, HomeNets, Models, State, settings_from
 
 if TYPE_CHECKING:
     from hixdr.config import Settings
@@ -22,6 +22,7 @@ def run(
     home_net: HomeNets = None,
     config: Config = None,
     models: Models = None,
+    device: Device = None,
     until_idle: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0, help="End once nothing new has come for this long.")
     ] = None,
@@ -46,7 +47,7 @@ def run(
         raise typer.BadParameter("standard input cannot be read again after a crash. Give a file.", param_hint="PATH")
 
     def load() -> "Settings":
-        settings = settings_from(config, home_net, (), models=models)
+        settings = settings_from(config, home_net, (), models=models, device=device and device.value)
         sources = settings.sources.model_copy(update={"files": tuple(paths)}) if paths else settings.sources
         return settings.model_copy(update={"sources": sources})
 

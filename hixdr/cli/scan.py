@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hixdr.cli.options import Config, Format, HomeNets, Level, Logs, Models, file_option, settings_from
+from hixdr.cli.options import Config, Device, Format, HomeNets, Level, Logs, Models, file_option, settings_from
 
 
 def scan(
@@ -30,11 +30,16 @@ def scan(
         typer.Option(metavar="PATH", help="Your Suricata or Wazuh rules, to enrich their alerts; may be repeated."),
     ] = None,
     models: Models = None,
+    device: Device = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Divide the work among this Dask scheduler's workers.")
+    ] = None,
     config: Config = None,
 ) -> None:
     """Read logs once, and print the incidents worth reading.
 
-    The format of each file is told from its content. Nothing is changed, blocked or sent anywhere.
+    The format of each file is told from its content. Nothing is changed or blocked, and nothing is sent anywhere but
+    to a --scheduler.
     """
     from hixdr.detect.severity import SEVERITIES
     from hixdr.inputs.reading import Reading
@@ -44,18 +49,23 @@ def scan(
 
     outputs = [path for path in (report, events, stats) if path]
     level = min_severity and min_severity.value
-    settings = settings_from(config, home_net, outputs, min_severity=level, rules=tuple(rules or ()), models=models)
+    flags = {"min_severity": level, "rules": tuple(rules or ()), "models": models, "device": device and device.value}
+    settings = settings_from(config, home_net, outputs, **flags)
     if events:
         check_events_path(events)
 
     with Reading(paths) as reading, ExitStack() as held:
-        keeper = None
+        keeper = workers = None
+        if scheduler is not None:
+            from hixdr.service.cluster.workers import connected
+
+            workers = held.enter_context(connected(scheduler, terminal.print_warning))
         if state:
             from hixdr.service.keeper import keeping
 
             keeper = held.enter_context(keeping(state, settings, config))
             settings = keeper.settings
-        result = service.scan(reading, settings, events, outputs, keeper)
+        result = service.scan(reading, settings, events, outputs, keeper, workers)
         terminal.print_warnings(result.logs)
         if stats:
             documents.write_stats(stats, result.logs)

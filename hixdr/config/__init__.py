@@ -1,7 +1,7 @@
 """The settings file. Flags override it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -15,7 +15,7 @@ from hixdr.config.response import ResponseSettings
 from hixdr.config.service import ServiceSettings
 from hixdr.config.site import Allowance, Machine
 from hixdr.config.sources import SourceSettings
-from hixdr.config.values import Network, OneOrMore, Place, Severity
+from hixdr.config.values import Lower, Network, OneOrMore, Place, Severity
 from hixdr.yaml_file import Strict
 
 
@@ -28,6 +28,7 @@ class Settings(Strict):
     daily_budget: Annotated[int, Field(ge=1)] = 5
     rules: OneOrMore[Place] = ()
     models: Place | None = None
+    device: Annotated[Literal["cpu", "cuda"], Lower] = "cpu"
     max_state_rows: Annotated[int, Field(ge=100)] = 1_000_000
 
     service: ServiceSettings = Field(default_factory=ServiceSettings)

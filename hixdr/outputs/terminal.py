@@ -50,7 +50,11 @@ def print_facts(facts: Iterable[tuple[str, str]]) -> None:
 
 def print_warnings(logs: list[Tally]) -> None:
     for problem in overview.problems(logs):
-        print(f"warning: {visible(problem)}", file=sys.stderr)
+        print_warning(problem)
+
+
+def print_warning(message: str) -> None:
+    print(f"warning: {visible(message)}", file=sys.stderr)
 
 
 def print_error(message: str) -> None:

@@ -21,6 +21,7 @@ from hixdr.features.allowlist import Allowlist
 from hixdr.features.home import HomeSurvey
 from hixdr.features.measure import Site
 from hixdr.models.bundle import SHIPPED
+from hixdr.models.network import use_device
 from hixdr.outputs.files import spare_inputs
 from hixdr.rulesets.enrich import Enrichment
 from hixdr.rulesets.meaning import Meaning
@@ -28,6 +29,7 @@ from hixdr.yaml_file import nearest
 
 
 def make_context(settings: Settings, home_nets: Sequence[IPNetwork]) -> Context:
+    use_device(settings.device)
     bundle = settings.models or SHIPPED
     detector = Detector(load_rules(settings.soft_rules), load_networks(bundle))
     _check_kinds(settings.allow, detector.rules)

@@ -1,6 +1,6 @@
 """Run the engine once over logs that have an end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ import polars as pl
 
 from hixdr.config import Settings
 from hixdr.detect.findings import latest_versions
-from hixdr.engine import Context, replay
+from hixdr.engine import Context, Judged, replay
 from hixdr.features.home import HomeSurvey
 from hixdr.incidents.model import Incident
 from hixdr.incidents.publish import publish
@@ -19,11 +19,13 @@ from hixdr.outputs.events import EventWriter
 from hixdr.outputs.files import spare_inputs
 from hixdr.outputs.progress import progress
 from hixdr.outputs.result import ScanResult
+from hixdr.parallel import in_threads
 from hixdr.respond.policy import Policy
 from hixdr.service.context import at_home, enrichment, home_of, make_context, with_techniques
 from hixdr.service.coverage import Coverage
 
 if TYPE_CHECKING:
+    from hixdr.service.cluster.workers import Workers
     from hixdr.service.keeper import Keeper
 
 
@@ -33,27 +35,34 @@ def scan(
     events_path: Path | None,
     outputs: Sequence[Path],
     keeper: "Keeper | None" = None,
+    workers: "Workers | None" = None,
 ) -> ScanResult:
     """`outputs` are all the files that will be written."""
     context = replace(make_context(settings, settings.home_nets), tell_activity=keeper is not None)
     enrich = enrichment(settings.rules, outputs)
     survey = HomeSurvey()
     with progress("Reading", reading.total_bytes) as advance:
-        reading.load(advance, (lambda _: None) if settings.home_nets else survey.observe)
+        observe = (lambda _: None) if settings.home_nets else survey.observe
+        reading.load(advance, observe, workers.map if workers else in_threads)
     spare_inputs((log.path for log in reading.logs if log.used), outputs)
     home_nets = home_of(settings, survey)
 
+    def batches() -> Iterator[pl.DataFrame]:
+        return map(enrich, reading.batches())
+
     context = at_home(context, home_nets)
+    # What a keeper stores of each window is drawn from all hosts' tokens at once, which no shard has.
+    results = workers.replay(batches, context, settings) if workers and not keeper else replay(batches(), context)
     coverage, hosts = Coverage(), pl.Series(dtype=pl.Int64)
     findings: list[pl.DataFrame] = []
     with (
         progress("Scoring", sum(log.used for log in reading.logs)) as advance,
         EventWriter(events_path, reading.logs) if events_path else nullcontext() as writer,
     ):
-        for judged in replay(map(enrich, reading.batches()), context):
+        for judged in results:
             coverage.observe(judged)
             hosts = pl.concat([hosts, judged.hosts]).unique()
-            if keeper:
+            if keeper and isinstance(judged, Judged):
                 keeper.observe(judged)
             if judged.findings is not None:
                 findings = [latest_versions(*findings, judged.findings)]

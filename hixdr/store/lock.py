@@ -9,20 +9,20 @@ from pathlib import Path
 
 from hixdr.errors import HixdrError
 
-_LOCK = "lock"
+LOCK = "lock"
 # `is_locked` holds the lock for an instant.
 _TRIES, _PAUSE = 5, 0.05
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    with (folder / _LOCK).open("a+") as file:
+    with (folder / LOCK).open("a+") as file:
         for _ in range(_TRIES):
             if _take(file.fileno(), fcntl.LOCK_EX):
                 break
             time.sleep(_PAUSE)
         else:
-            holder = (folder / _LOCK).read_text().strip()
+            holder = (folder / LOCK).read_text().strip()
             raise HixdrError(
                 f"{folder} is in use by another hixdr (process {holder}). Stop it, or give another --state."
             )
@@ -32,9 +32,9 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def is_locked(folder: Path) -> bool:
-    if not (folder / _LOCK).exists():
+    if not (folder / LOCK).exists():
         return False
-    with (folder / _LOCK).open() as file:
+    with (folder / LOCK).open() as file:
         return not _take(file.fileno(), fcntl.LOCK_SH)
 
 
