@@ -28,10 +28,27 @@ HIXDR = Path(sys.executable).with_name("hixdr")
 LOGIN = {"name": "benchmark", "password": "only for this benchmark"}
 HOSTS, WEEK = 500, 672
 PATHS = (
-    *("/", "/?severity=low&status=all", "/?severity=low&status=all&page=1000", "/?severity=low&order=latest"),
-    *("/?q=10.1.0.7", "/?q=privilege&severity=low", "/?q=nowhere", "/?q=10.1.+connection+open&severity=low&status=all"),
-    *("/?kind=privilege_use&severity=low", "/incidents/{attack}", "/incidents/huge", "/host?name=10.1.0.7", "/hosts"),
-    *("/actions", "/questions", "/marks", "/health", "/api/incidents", "/api/incidents/{attack}"),
+    "/",
+    "/?severity=low&status=all",
+    "/?severity=low&status=all&page=1000",
+    "/?severity=low&order=latest",
+    "/?q=10.1.0.7",
+    "/?q=privilege&severity=low",
+    "/?q=nowhere",
+    "/?q=10.1.+connection+open&severity=low&status=all",
+    "/?q=t1&severity=low",
+    "/?q=t154&severity=low",
+    "/?kind=privilege_use&severity=low",
+    "/incidents/{attack}",
+    "/incidents/huge",
+    "/host?name=10.1.0.7",
+    "/hosts",
+    "/actions",
+    "/questions",
+    "/marks",
+    "/health",
+    "/api/incidents",
+    "/api/incidents/{attack}",
 )
 
 

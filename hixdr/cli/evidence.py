@@ -72,7 +72,8 @@ def verify(
         found = verify.verify(file, None if key is None else verify.read_key(key), _hash(head))
     manifest, signer, sheet = found.manifest, found.manifest.signers[-1], Sheet()
     kind = "a pseudonymised export" if manifest.pseudonymised else "an export"
-    sheet.paragraphs([f"{file} is intact: {kind} of incident {manifest.incident}."])
+    name = "one incident" if manifest.pseudonymised else f"incident {manifest.incident}"
+    sheet.paragraphs([f"{file} is intact: {kind} of {name}."])
     sheet.paragraphs([f"by {manifest.exported_by} at {manifest.head.at}"], "Made")
     sheet.paragraphs([f"{found.entries:,} entries, up to entry {manifest.head.entry}", manifest.head.hash], "Chain")
     sheet.paragraphs([signer.owner, signer.key], "Signer")
@@ -115,7 +116,7 @@ def show(
     state: State, pem: Annotated[bool, typer.Option("--pem", help="Print the key in force as PEM.")] = False
 ) -> None:
     """List the public keys, the one in force first."""
-    from hixdr.outputs.sheet import print_rows
+    from hixdr.outputs.sheet import Sheet
     from hixdr.store import chain, hashing, keys
     from hixdr.store.database import Store
 
@@ -125,8 +126,11 @@ def show(
     if pem:
         print(signers[0].pem().decode(), end="")
     else:
-        rows = [(signer.key, hashing.stamp(signer.made_at)[:10], signer.owner) for signer in signers]
-        print_rows(["Key", "Since", "Owner"], rows)
+        sheet = Sheet()
+        for signer in signers:
+            told = [signer.key, f"{signer.owner}, since {hashing.stamp(signer.made_at)[:10]}"]
+            sheet.paragraphs(told, "Current" if signer is signers[0] else "Earlier")
+        sheet.print()
 
 
 @keys.command()

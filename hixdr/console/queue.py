@@ -19,6 +19,8 @@ from hixdr.store.incidents import OPEN, Status
 
 PER_PAGE = 50
 _MOST_WORDS = 6
+# A shorter one begins some name of nearly every incident.
+_SHORTEST_PREFIX = 4
 _STATUSES = {
     "open": OPEN,
     "new": ("open",),
@@ -76,20 +78,26 @@ class Queue:
 
 def search(store: Store, wanted: Filter) -> Queue:
     lowest = wanted.severity or default_lowest(store)
-    shown = [name for name, least in SEVERITIES.items() if least >= SEVERITIES[lowest]]
+    shown = _from(lowest)
     terms = [_among("status", _STATUSES[wanted.status]), *map(_matching, wanted.q.split()[:_MOST_WORDS])]
     terms += [(_MENTIONS, [wanted.kind.lower()])] if wanted.kind else []
     where, values = " AND ".join(term for term, _ in terms), [value for _, own in terms for value in own]
     # Summaries are in no index, and one pass through the table is quicker than a visit to each row.
     table = "incidents NOT INDEXED" if "summary" in where else "incidents"
+    # A search is worth keeping between the count and the page. The status alone is quicker from its index.
+    kept = "MATERIALIZED" if terms[1:] else "NOT MATERIALIZED"
     counts = ", ".join(f"count(*) FILTER (WHERE severity = '{name}')" for name in SEVERITIES)
-    found = store.db.execute(f"SELECT {counts} FROM {table} WHERE {where}", values).fetchone()
-    severities = dict(zip(SEVERITIES, found, strict=True))
-    total, skipped = sum(severities[name] for name in shown), (wanted.page - 1) * PER_PAGE
-    query = f"SELECT id FROM {table} WHERE {_among('severity', shown)[0]} AND {where} ORDER BY {_ORDERS[wanted.order]}"
-    ids = store.db.execute(f"{query} LIMIT ? OFFSET ?", [*shown, *values, PER_PAGE, skipped]) if total > skipped else ()
-    known = json.dumps(kinds(store))
-    return Queue([row for (id,) in list(ids) for row in _row(store, id, known)], total, severities, lowest)
+    page = (
+        f"SELECT id FROM found WHERE {_among('severity', shown)[0]} ORDER BY {_ORDERS[wanted.order]} LIMIT ? OFFSET ?"
+    )
+    *counted, ids = store.db.execute(
+        f"WITH found AS {kept} (SELECT id, severity, priority, start, end FROM {table} WHERE {where})"
+        f" SELECT {counts}, (SELECT json_group_array(id) FROM ({page})) FROM found",
+        [*values, *shown, PER_PAGE, (wanted.page - 1) * PER_PAGE],
+    ).fetchone()
+    severities, known = dict(zip(SEVERITIES, counted, strict=True)), json.dumps(kinds(store))
+    rows = [row for id in json.loads(ids) for row in _row(store, id, known)]
+    return Queue(rows, sum(severities[name] for name in shown), severities, lowest)
 
 
 def default_lowest(store: Store) -> str:
@@ -104,7 +112,7 @@ def kinds(store: Store) -> list[str]:
 
 
 def unread(store: Store) -> int:
-    shown = [name for name, least in SEVERITIES.items() if least >= SEVERITIES[default_lowest(store)]]
+    shown = _from(default_lowest(store))
     query = f"SELECT count(*) FROM incidents WHERE status = 'open' AND {_among('severity', shown)[0]}"
     return int(store.db.execute(query, shown).fetchone()[0])
 
@@ -120,6 +128,10 @@ def _shipped_kinds() -> set[str]:
     return {rule.kind for rule in load_rules().values()}
 
 
+def _from(lowest: str) -> list[str]:
+    return [name for name, least in SEVERITIES.items() if least >= SEVERITIES[lowest]]
+
+
 def _among(column: str, names: Sequence[str]) -> tuple[str, list[str]]:
     return f"{column} IN ({', '.join('?' * len(names))})", list(names)
 
@@ -131,7 +143,7 @@ def _matching(word: str) -> tuple[str, list[str]]:
         return _MENTIONS, [name]
     begins = "id IN (SELECT incident FROM mentions WHERE name BETWEEN ? AND ?)"
     within = "%" + re.sub(r"[%_\\]", r"\\\g<0>", name) + "%"
-    bounds = [name, name + "\U0010ffff"]
+    bounds = [name, name + "\U0010ffff" * (len(name) >= _SHORTEST_PREFIX)]
     return f"(summary LIKE ? ESCAPE '\\' OR id BETWEEN ? AND ? OR {begins})", [within, *bounds, *bounds]
 
 

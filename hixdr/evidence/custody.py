@@ -70,6 +70,8 @@ def describe(what: str, details: Mapping[str, Any]) -> tuple[str, str]:
             f"Action {rest.get('status')}",
             f"{told[0].upper()}{told[1:]}{f' Approved by {approvers}.' if approvers else ''}",
         )
+    if what in ("trained", "promoted", "rolled back"):
+        return f"Models {what}", f"version {rest.get('version')}"
     if what == "models":
         return "Models in force", f"{counted(len(rest), 'file')}, by their hashes"
     title = spoken(str(rest.pop(what, "") if what in ("status", "verdict") else "") or what).capitalize()

@@ -23,7 +23,7 @@ from hixdr.store.database import Store
 from hixdr.store.keys import Signer
 
 Row = TypeVar("Row", bound=BaseModel)
-_LONGEST_ROW = 64 << 20
+_LONGEST_ROW = 8 << 20
 _VERSIONS = ("found", "rescored", "updated")
 
 

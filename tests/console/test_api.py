@@ -38,7 +38,7 @@ def test_the_queue_is_ranked_searched_and_filtered(alice, store):
     assert found(severity="low", order="latest")[0] == "c3"
     assert found(status="closed") == ["d4"]
     assert found(q="10.0.0.5") == found(q="7F3A") == found(q="other talks") == ["7f3a9c1e"]
-    for q in ("deploy", "DB_", "evil[.]test", "2001:DB8:0::9", "%", "t1071 sent"):
+    for q in ("deploy", "DB_1", "evil[.]test", "2001:DB8:0::9", "%", "t1071 sent"):
         assert found(q=q) == ["b2"], q
     assert found(kind="privilege_use") == ["b2"]
     assert found(q="' OR 1 --") == found(page=2) == []

@@ -1,8 +1,10 @@
 """The real command, on a scan's state, in Chromium."""
 
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -13,6 +15,7 @@ from hixdr.store.database import Store
 from tests import behaviours, logs
 from tests.conftest import ROOT, require
 from tests.console.conftest import PASSWORD, propose
+from tests.running import Running, eventually
 
 MARKUP = "a<img src=x onerror=alert(1)>\"'</title>{{7*7}}"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
@@ -154,6 +157,36 @@ def test_an_analyst_works_through_the_example(browser, hixdr, tmp_path):
         press(page, "Enter")
         expect(page.locator(".incident")).to_contain_text(attack)
     assert hixdr("evidence", "check", "--state", state).status == 0
+
+
+def test_a_running_service_carries_out_what_is_approved_and_lifts_what_is_undone(browser, hixdr, tmp_path):
+    service, orders, now = Running(tmp_path), tmp_path / "orders.json", time.time() - logs.NOON
+    rules, ends = ROOT / "tests" / "respond" / "rules", {"src": logs.STRANGER, "dst": logs.SERVER, "port": 80}
+    service.configure(response={"mode": "approve", "wazuh_orders": str(orders)}, soft_rules=[str(rules)])
+    for number in range(60):
+        call = logs.conn(now - 60 + number, **ends, service="http")
+        asked = logs.http(0, "shop.test", **ends, url=f"/{number}", status=404)
+        service.append([call, asked | {name: call[name] for name in ("ts", "uid", "sport")}])
+    service.start()
+    try:
+        with Store(service.state) as store, console(browser, service.state) as page:
+            (action, *_) = eventually(lambda: ledger.listing(store, ["pending"]))
+            press(page, "6")
+            expect(page.locator(".tiles")).to_contain_text("running")
+            press(page, "2")
+            assert not orders.exists() or action.target not in orders.read_text()
+
+            click(page, "Approve", "Approve")
+            eventually(lambda: ledger.load(store, action.id).status == "active")
+            assert action.target in orders.read_text()
+
+            page.goto(f"/incidents/{action.incident}")
+            click(page, "Undo", "Undo")
+            eventually(lambda: ledger.load(store, action.id).status == "undone")
+        hixdr("evidence", "export", action.incident, "--state", service.state, "--output", tmp_path / "case.zip")
+        assert hixdr("evidence", "verify", tmp_path / "case.zip").status == 0
+    finally:
+        service.end(signal.SIGKILL)
 
 
 def test_markup_in_a_domain_a_url_or_a_user_name_shows_as_text_on_every_page(browser, hixdr, tmp_path):
