@@ -22,7 +22,7 @@ CASES = {
 LONGEST = 30
 
 
-def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float]:
+def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float] | None:
     """Seconds in all, and of those the seconds from the gate's decision on."""
     with TemporaryDirectory() as folder:
         network = Network(Path(folder), routed=False)
@@ -39,7 +39,7 @@ def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float]:
                     for number in range(10**9):
                         asked = time.time()
                         if asked - began > LONGEST:
-                            return float("inf"), float("inf")
+                            return None
                         get(f"/late{min(number, deciding - 1)}")
                         time.sleep(0.02 * (number >= deciding))
                 except TimeoutError:
@@ -54,6 +54,10 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=5)
     runs = parser.parse_args().runs
     for name, case in CASES.items():
-        whole, acting = zip(*(trial(*case) for _ in range(runs)), strict=True)
-        print(f"{name}: median {statistics.median(whole):.2f} s, worst {max(whole):.2f} s", end="; ")
-        print(f"from the gate's decision, worst {max(acting):.2f} s")
+        # The policy may also choose to tell a person, and to block nothing.
+        dropped = list(filter(None, (trial(*case) for _ in range(runs))))
+        print(f"{name}: dropped within {LONGEST} s in {len(dropped)} of {runs} runs")
+        if dropped:
+            whole, acting = zip(*dropped, strict=True)
+            print(f"  median {statistics.median(whole):.2f} s, worst {max(whole):.2f} s")
+            print(f"  of that, from the gate's decision on: worst {max(acting):.2f} s")
