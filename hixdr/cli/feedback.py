@@ -75,7 +75,7 @@ def feedback(
             if is_question
             else verdicts.give(store, *said, name=name, whole=whole)
         )
-        lacking = kinds.lacking(store, given.verdict.name or "")
+        lacking = kinds.unfinished(store).get(given.verdict.name or "")
     facts = [("Noted", f"as a {verdict.replace('-', ' ')}: {given.verdict.summary}")]
     if kind := given.verdict.name:
         facts += [("Kind", f'"{kind}" needs {lacking} more alike.' if lacking else f'hixdr now looks for "{kind}".')]

@@ -59,7 +59,7 @@ def rule_from(name: str, tokens: Sequence[Codes]) -> dict[str, Any]:
         if not is_open and (ramp := _ramp(feature, high, 1)):
             limits[feature] = ramp
     hunch = next((h for h in own_hunches if all(_reaches(e, h.needs) for e in examples)), own_hunches[0])
-    kind = name.replace("-", "_").replace(" ", "_")
+    kind = name.replace(" ", "_")
     return {
         "id": f"taught_{kind}_{subject}_{span}",
         "kind": kind,

@@ -29,9 +29,11 @@ class Weights:
     context: Mapping[str, float]
     # By a rule's `digest`: its `log_odds`, then the weight of each thing that it weighs.
     learned: Mapping[str, list[float]]
+    # The lowest log-odds of the networks that count. Those that have learned a site's verdicts may go lower.
+    least: float = BASE
 
     def networks_term(self, log_odds: Array) -> Array:
-        return np.asarray(self.networks_share * (log_odds.clip(BASE, -BASE) - BASE) + self.shift)
+        return np.asarray(self.networks_share * (log_odds.clip(self.least, -BASE) - BASE) + self.shift)
 
     def apply(self, written: Iterable[SoftRule]) -> dict[str, SoftRule]:
         """The weighted form of each rule that was trained with the networks. A user's rule was not."""

@@ -19,14 +19,17 @@ def examples_of(store: Store) -> dict[tuple[str, int], list[Codes]]:
     found, named = defaultdict(list), dict[str, int]()
     for example in examples.listed(store, "name IS NOT NULL"):
         if example.name and named.setdefault(example.verdict, example.token[0]) == example.token[0]:
-            found[example.name.replace("-", " "), int(example.token[0])].append(example.token)
+            found[example.name, int(example.token[0])].append(example.token)
     return found
 
 
-def lacking(store: Store, name: str) -> int:
-    """How many more examples it takes before the kind is looked for."""
-    counts = (len(tokens) for (own, _), tokens in examples_of(store).items() if own == name.replace("-", " "))
-    return max(LEAST_EXAMPLES - max(counts, default=0), 0)
+def unfinished(store: Store) -> dict[str, int]:
+    """The kinds that are not looked for yet, and how many more examples each needs."""
+    most: dict[str, int] = defaultdict(int)
+    for (name, _), tokens in examples_of(store).items():
+        most[name] = max(most[name], len(tokens))
+    named = (name for (name,) in store.db.execute("SELECT DISTINCT name FROM verdicts WHERE name IS NOT NULL"))
+    return {name: LEAST_EXAMPLES - most[name] for name in named if most[name] < LEAST_EXAMPLES}
 
 
 def write_rules(store: Store) -> list[Path]:

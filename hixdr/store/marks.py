@@ -105,11 +105,10 @@ def load(store: Store, number: int) -> Mark:
     return _mark(row)
 
 
-def add(store: Store, verdict: str, findings: Sequence[Finding]) -> None:
+def add(store: Store, verdict: str, incident: str, findings: Sequence[Finding]) -> None:
     """For `verdicts.give`. The findings come strongest first."""
     strongest = {Behaviour.of(finding): finding for finding in reversed(findings)}
-    earlier = map(_mark, store.db.execute(f"{_WHOLE} WHERE verdict = ?", [verdict]))
-    known = {mark.behaviour: mark.number for mark in earlier}
+    known = {mark.behaviour: mark.number for mark in listed(store, incident)}
     for behaviour, finding in strongest.items():
         bare = not (behaviour.peer or behaviour.domain or behaviour.sensor_rule)
         ceiling = math.log(finding.score / max(1 - finding.score, 1e-12)) + _HEADROOM if bare else None

@@ -15,7 +15,7 @@ from hixdr.errors import HixdrError
 from hixdr.features.catalogue import CIRCUMSTANCES, features_of
 from hixdr.features.clock import start_of
 from hixdr.incidents.wording import fill
-from hixdr.store import examples, samples, verdicts
+from hixdr.store import examples, kinds, samples, verdicts
 from hixdr.store.database import Store
 from hixdr.store.samples import Sample
 
@@ -43,16 +43,18 @@ def is_question(id: str) -> bool:
 
 def listed(store: Store, limit: int = 10) -> list[Question]:
     """Those whose answers would teach most come first. What is like a judged example is not asked."""
-    unsure = samples.select(store, "doubtful AND log_odds < ? ORDER BY log_odds DESC, id", [SEVERITIES["medium"]])
+    where = "doubtful AND log_odds < ? AND id NOT IN (SELECT subject FROM verdicts) ORDER BY log_odds DESC, id"
+    unsure = samples.select(store, where, [SEVERITIES["medium"]])
     if not unsure:
         return []
-    judged = [example.token for example in examples.listed(store)]
+    # What looks like a kind that lacks examples is asked about again, since that is where they will come from.
+    wanted = kinds.unfinished(store)
+    judged = [example.token for example in examples.listed(store) if example.name not in wanted]
     leaders = clusters(np.array([*judged, *(sample.token for sample in unsure)]))[len(judged) :] - len(judged)
     members = defaultdict(list)
     for sample, leader in zip(unsure, leaders, strict=True):
         members[leader].append(sample)
-    answered = {row[0] for row in store.db.execute("SELECT subject FROM verdicts")}
-    asked = [_question(own) for leader, own in members.items() if leader >= 0 and own[0].id not in answered]
+    asked = [_question(own) for leader, own in members.items() if leader >= 0]
     return sorted(asked, key=lambda one: -max(one.score, _NOVELTY * one.new) * math.log2(1 + one.alike))[:limit]
 
 

@@ -95,7 +95,7 @@ def give(
             [(subject, incident.id, finding.id) for finding in findings],
         )
         if not attack:
-            marks.add(store, subject, findings)
+            marks.add(store, subject, incident.id, findings)
         if attack and stored.status in ("open", "false"):
             incidents.set_status(store, incident.id, "acknowledged", who, verdict.note)
         elif not (attack or left) and stored.status != "false":
@@ -108,12 +108,12 @@ def put(store: Store, verdict: Verdict) -> Verdict:
     """Inside a transaction. The marks and examples of an earlier one on its subject stay if that said the same."""
     if len(verdict.note) > LONGEST_NOTE:
         raise HixdrError(f"The note has {len(verdict.note):,} characters, and may have {LONGEST_NOTE:,}.")
-    name = " ".join(verdict.name.lower().replace("_", " ").split()) if verdict.name else None
+    name = " ".join(re.sub("[-_]", " ", verdict.name.lower()).split()) if verdict.name else None
     if name is not None and not verdict.attack:
         raise HixdrError("Only an attack takes a name. For a false positive, write a note.")
-    if name is not None and not re.fullmatch(r"[a-z][a-z0-9 -]{0,59}", name):
+    if name is not None and not re.fullmatch(r"[a-z][a-z0-9 ]{0,59}", name):
         raise HixdrError(
-            f'"{name[:80]}" is no name for an attack. Begin with a letter, and use up to 60 of a-z, 0-9, space and "-".'
+            f'"{name[:80]}" is no name for an attack. Begin with a letter, and use up to 60 of a-z, 0-9 and spaces.'
         )
     row = vars(verdict) | {
         "name": name,

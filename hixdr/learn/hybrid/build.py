@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -137,6 +137,10 @@ def _save_networks(
     save("screen", {"summaries": windows.inputs[0]}, sieve=sieve, threshold=threshold)
     save("hybrid", shown, sieve=sieve, attacks=ATTACKS, novel_from=float(novelty.quantile(_NOVEL_QUANTILE)))
     save("bayes", {"tokens": shown["tokens"]})
+    save_parts(parts, bundle, measured)
+
+
+def save_parts(parts: Parts, bundle: Path, measured: Mapping[str, object]) -> None:
     stored = io.BytesIO()
     np.savez_compressed(stored, allow_pickle=False, **{name: part.numpy() for name, part in parts.state_dict().items()})
     save_model(bundle, PARAMETERS, stored.getvalue(), measured)

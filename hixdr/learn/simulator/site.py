@@ -1,6 +1,6 @@
 """Put a whole site together: real backgrounds, simulated machines, their chores, and a few attacks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -74,12 +74,14 @@ class Simulator:
         self._backgrounds = backgrounds
         self._shapes = Shapes([schema.EVENT.to_frame(), *(background.events for background in backgrounds)])
 
-    def site(self, dice: Dice, plan: Plan) -> Simulated:
+    def site(self, dice: Dice, plan: Plan, more: Callable[[World], None] = lambda _: None) -> Simulated:
+        """`more` adds harmless doings, and leaves all else as it would have been."""
         world = World(dice, self._shapes, plan.span, has_proxy="http" in plan.logged and dice.chance(0.12))
         copies = self._copies(world, plan)
         _populate(world, plan)
         _live(world, plan)
         planted = _attack(world, plan)
+        more(world)
         simulated = (
             frame.with_columns(pl.col("event.end").alias("hixdr.seen")) for frame in world.recorder.frames(plan.span)
         )
