@@ -18,6 +18,8 @@ def to_onnx(
     """The first dimension of every input is the batch. The examples need two rows or more, or it is fixed at one."""
     # It would warn about each operator of torchvision, which no model here uses.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    # And about each constant that it leaves for the runtime to fold.
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)
     # It also warns about its own deprecated parts.
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
