@@ -5,6 +5,7 @@ window by what came before it alone, so the way the input is cut into batches ch
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, pairwise
@@ -21,9 +22,12 @@ from hixdr.detect.monitor import watch
 from hixdr.features.alerts import ReadMeaning, no_meaning
 from hixdr.features.clock import MAX_WINDOW_RECORDS, MICROS, QUARTER, QUARTER_MICROS
 from hixdr.features.event import EventFeatures
-from hixdr.features.measure import Site, measure
+from hixdr.features.measure import Measurements, Site, measure
 from hixdr.features.memory import Array, Memory, changes
+from hixdr.parallel import THREADS, side_by_side
 from hixdr.schema import EVENT
+
+Tables = Mapping[str, pl.DataFrame]
 
 STATE_FORMAT = 1
 END = datetime.max.replace(tzinfo=UTC)
@@ -32,7 +36,7 @@ END = datetime.max.replace(tzinfo=UTC)
 @dataclass(frozen=True)
 class State:
     format: int = STATE_FORMAT
-    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    tables: Tables = field(default_factory=dict)
     # The open window, and its events so far.
     window: int = 0
     pending: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT))
@@ -51,7 +55,7 @@ class Context:
     complete_until: datetime | None = None
     tell_activity: bool = False
     # A cluster's shard brings its own kind, which knows its hosts and hears from the other shards.
-    memory: Callable[[Mapping[str, pl.DataFrame]], Memory] = Memory
+    memory: Callable[[Tables], Memory] = Memory
 
 
 @dataclass(frozen=True)
@@ -76,29 +80,71 @@ class Judged(Scored):
     quarters: list[Quarter]
 
 
+@dataclass(frozen=True)
+class _Begun:
+    """Closed windows that have been measured, and the tables that this changed."""
+
+    measured: Measurements
+    changed: Tables
+
+
 def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
     """`events` are in the order of `hixdr.seen`."""
+    state, closed = _close_windows(state, events, context.complete_until)
+    if closed.is_empty():
+        return state, []
+    tables, judged = _judge(state.tables, closed, context)
+    return replace(state, tables=tables), judged
+
+
+def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged]:
+    """Run the engine over logs that have an end.
+
+    Measuring reads no table that judging writes, so the next batch is measured while this one is judged.
+    """
+    closed, cap = _closed_windows(batches, context), context.max_state_rows
+
+    def begin_next(tables: Tables) -> _Begun | None:
+        return next((_begin(tables, events, context) for events in closed), None)
+
+    # Shards hear from each other in a fixed order.
+    may_overlap = THREADS > 1 and context.memory is Memory
+    tables: Tables = {}
+    with side_by_side() as pool:
+        coming: Future[_Begun | None] | None = None
+        while begun := coming.result() if coming else begin_next(tables):
+            events, memory, coming = begun.measured.batch.events, Memory({**tables, **begun.changed}), None
+            if may_overlap and not memory.exceeds(cap):
+                coming = pool.submit(begin_next, memory.trimmed(events["window"][-1], cap))
+            finished = _finish(tables, begun, context)
+            del begun, memory
+            tables, judged = finished or _by_halves(tables, events, context)
+            yield from judged
+
+
+def _closed_windows(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[pl.DataFrame]:
+    state = State()
+    for events, following in pairwise(chain(batches, [None])):
+        assert events is not None
+        state, closed = _close_windows(state, events, END if following is None else context.complete_until)
+        if len(closed):
+            yield closed
+
+
+def _close_windows(state: State, events: pl.DataFrame, complete_until: datetime | None) -> tuple[State, pl.DataFrame]:
+    """The state with the open window's events, and all earlier ones with their `window`."""
     quarters = events["hixdr.seen"].to_physical().to_numpy() // QUARTER_MICROS
     on_clock = np.maximum(np.maximum.accumulate(quarters), state.window // QUARTER)
     windows = _number_windows(np.append(np.full(len(state.pending), state.window // QUARTER), on_clock), state.window)
     waiting = pl.concat([state.pending, events]) if len(state.pending) else events
 
     open_window = int(windows[-1]) if len(windows) else state.window
-    if context.complete_until:
-        open_window = max(open_window, int(context.complete_until.timestamp() * MICROS) // QUARTER_MICROS * QUARTER)
+    if complete_until:
+        open_window = max(open_window, int(complete_until.timestamp() * MICROS) // QUARTER_MICROS * QUARTER)
     closed = int(np.searchsorted(windows, open_window))
-    tables, judged = _judge(state.tables, waiting.head(closed).with_columns(window=windows[:closed]), context)
     late = state.late + int((on_clock > quarters).sum())
-    return replace(state, tables=tables, window=open_window, pending=waiting.slice(closed), late=late), judged
-
-
-def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged]:
-    """Run the engine over logs that have an end."""
-    state = State()
-    for events, following in pairwise(chain(batches, [None])):
-        assert events is not None
-        state, judged = step(state, events, context if following is not None else replace(context, complete_until=END))
-        yield from judged
+    state = replace(state, window=open_window, pending=waiting.slice(closed), late=late)
+    return state, waiting.head(closed).with_columns(window=windows[:closed])
 
 
 def _number_windows(quarters: Array, open_window: int) -> Array:
@@ -108,32 +154,43 @@ def _number_windows(quarters: Array, open_window: int) -> Array:
     return np.asarray(quarters * QUARTER + np.minimum(slices, QUARTER - 1))
 
 
-def _judge(
-    tables: Mapping[str, pl.DataFrame], events: pl.DataFrame, context: Context
-) -> tuple[Mapping[str, pl.DataFrame], list[Judged]]:
-    if events.is_empty():
-        return tables, []
+def _judge(tables: Tables, events: pl.DataFrame, context: Context) -> tuple[Tables, list[Judged]]:
+    return _finish(tables, _begin(tables, events, context), context) or _by_halves(tables, events, context)
+
+
+def _by_halves(tables: Tables, events: pl.DataFrame, context: Context) -> tuple[Tables, list[Judged]]:
+    """Rows must be evicted after the very window that overfills a table, and this finds it."""
+    starts = np.flatnonzero(changes(events["window"].to_numpy()))
+    middle = int(starts[len(starts) // 2])
+    tables, earlier = _judge(tables, events.head(middle), context)
+    tables, later = _judge(tables, events.slice(middle), context)
+    return tables, earlier + later
+
+
+def _begin(tables: Tables, events: pl.DataFrame, context: Context) -> _Begun:
     memory = context.memory(tables)
     measured = measure(memory, events, context.site, context.read_meaning)
+    return _Begun(measured, {name: table for name, table in memory.tables.items() if table is not tables.get(name)})
+
+
+def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, list[Judged]] | None:
+    """None if a table overfills, and there is more than one window in which it may have."""
+    memory, measured = context.memory({**tables, **begun.changed}), begun.measured
+    events = measured.batch.events
+    first, last = events["window"][0], events["window"][-1]
+    if first < last and memory.exceeds(context.max_state_rows):
+        return None
     scores = context.score_events(measured.events)
     hosts = watch(memory, measured.hosts)
     judgement = judge(memory, measured, hosts, scores, context.detector)
     if (results := judgement.results) is not None:
         results = context.site.allowlist.spare(results)
     findings = extend_findings(memory, results) if results is not None and len(results) else None
-
-    windows = events["window"].to_numpy()
-    if memory.exceeds(context.max_state_rows) and windows[0] < windows[-1]:
-        # Rows must be evicted after the very window that overfills a table, so find it by halves.
-        del memory, measured, judgement
-        starts = np.flatnonzero(changes(windows))
-        middle = int(starts[len(starts) // 2])
-        tables, earlier = _judge(tables, events.head(middle), context)
-        tables, later = _judge(tables, events.slice(middle), context)
-        return tables, earlier + later
+    if first < last and memory.exceeds(context.max_state_rows):
+        return None
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
     activity = activity_of(measured, hosts, judgement) if context.tell_activity else None
     quarters = quarters_of(measured) if context.tell_activity else []
     judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity, quarters)
-    return memory.trimmed(int(windows[-1]), context.max_state_rows), [judged]
+    return memory.trimmed(last, context.max_state_rows), [judged]
