@@ -2,11 +2,12 @@
 
 import polars as pl
 
+from hixdr.features.contacts import Batch
 from hixdr.features.knowledge import registered_domain, timer_service
 from hixdr.features.measure import Measurements
 
-# The most that a packet takes which holds only headers, as an IPv6 SYN-ACK does.
-_BARE_PACKET = 80
+# The most that a packet takes outside a session, as a SYN-ACK does.
+_BARE_IPV4, _BARE_IPV6 = 60, 80
 
 
 def labels_of(rows: pl.DataFrame, measured: Measurements) -> pl.DataFrame:
@@ -36,7 +37,7 @@ def labels_of(rows: pl.DataFrame, measured: Measurements) -> pl.DataFrame:
         port=pl.when(pl.col("port") >= 0, ~behind_proxy).then("port"),
         transport=pl.col("transport").cast(pl.String),
         asked_domain=registered_domain(pl.col("asked")),
-        proven=_proven(),
+        proven=_proven() | pl.lit(_connected(contacts, batch)),
         allowed=pl.col("dropped").eq_missing(False) & (pl.col("kind") == "alert"),
     )
 
@@ -48,8 +49,21 @@ def _proven() -> pl.Expr:
     """
     kind, outbound = pl.col("kind"), pl.col("outbound")
     # A blind ACK looks like a handshake in a log, but makes no server send data.
-    served = pl.col("sent") > _BARE_PACKET * pl.col("packets_sent")
+    bare = pl.when(pl.col("peer_address").str.contains(":", literal=True)).then(_BARE_IPV6).otherwise(_BARE_IPV4)
+    served = pl.col("sent") > bare * pl.col("packets_sent")
     spoke = outbound | pl.col("outcome").is_not_null() | pl.col("status").is_not_null()
-    in_session = (pl.col("transport") == "tcp") & kind.is_in(["http", "tls", "ssh", "login", "rpc", "share"]) & spoke
-    handshake = pl.coalesce("handshake", in_session)
+    in_session = (kind.is_in(["http", "tls", "ssh", "login", "rpc", "share"]) & spoke) | (
+        (kind == "flow") & served & (pl.col("received") > bare * pl.col("packets_received"))
+    )
+    handshake = pl.coalesce("handshake", (pl.col("transport") == "tcp") & in_session)
     return (handshake & ((kind != "flow") | outbound | served)).fill_null(False)
+
+
+def _connected(contacts: pl.DataFrame, batch: Batch) -> pl.Series:
+    """Whether the host got through to the same service in the same window. A server may turn most calls away."""
+    pair, calls = ["window", "host", "peer", "port"], pl.col("outbound") & (pl.col("kind") == "flow")
+    calls &= pl.col("transport") == "tcp"
+    others = batch.contacts.filter(calls, pl.col("peer").is_in(contacts["peer"].implode())).select("row", *pair)
+    through = batch.detailed(others, through="hixdr.handshake").filter("through").drop("row").unique()
+    found = contacts.select(*pair, calls=calls).join(through, on=pair, how="left", maintain_order="left")
+    return found["through"].fill_null(False) & found["calls"]

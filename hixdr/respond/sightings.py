@@ -31,6 +31,8 @@ _SOURCE, _DESTINATION, _KIND = pl.col("source.ip"), pl.col("destination.ip"), pl
 
 
 class Sightings(Watcher):
+    _is_tidy: bool
+
     def __init__(self, settings: Settings) -> None:
         self._home = [*settings.home_nets, *PRIVATE_NETS, *LINK_NETS]
         self._many = settings.response.many_hosts
@@ -51,7 +53,7 @@ class Sightings(Watcher):
         self._pairs: NDArray[np.uint64] = np.zeros(0, np.uint64)
         self._told: set[tuple[str, ...]] = set()
         self._day_ends: float = time.time() + _DAY
-        self._is_tidy: bool = False
+        self._is_tidy = False
 
     def _note_reliance(self, store: Store, events: pl.DataFrame) -> None:
         pairs = _served(events)

@@ -44,6 +44,22 @@ def test_only_a_handshake_proves_a_peer(learn, records, proven):
     assert {finding.grounds.proven for finding in learn(records) if finding.peer} == {proven}
 
 
+def test_a_server_that_turns_most_calls_away_is_proven_by_those_that_get_through(learn):
+    calls = enumerate(behaviours.times(30, 4 * logs.HOUR))
+
+    findings = learn([logs.unanswered(at, port=6000) if n % 10 else conn(at, port=6000) for n, at in calls])
+
+    assert {finding.grounds.proven for finding in findings} == {True}
+
+
+def test_blind_acks_prove_nothing(learn):
+    bare = {"sent": 520, "sent_packets": 10, "received": 140, "received_packets": 3, "service": None}
+
+    findings = learn([conn(port / 100, STRANGER, SERVER, port, **bare) for port in range(1, 900)])
+
+    assert findings and not any(finding.grounds.proven for finding in findings)
+
+
 @pytest.mark.parametrize(
     ("more", "proven"),
     [
