@@ -102,7 +102,9 @@ class Mapping:
     def apply(self, records: pl.DataFrame) -> Parsed:
         """`records` has the origin and, as text, those of `paths` that the log has."""
         typed, causes = self._convert(records)
-        events = typed.select(ORIGIN, *self._expressions, _ignore=self.ignore.fill_null(False))
+        # Lazily, so that what several columns have in common is computed once.
+        plan = typed.lazy().select(ORIGIN, *self._expressions, _ignore=self.ignore.fill_null(False))
+        events = plan.collect(engine="in-memory")
         causes += [
             pl.when(pl.lit(events[column].is_null())).then(pl.lit(f"{name} is missing"))
             for column, name in self.required.items()

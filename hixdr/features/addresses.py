@@ -27,7 +27,7 @@ class Addresses:
     """Distinct addresses as 128-bit numbers, IPv4 in its mapped form."""
 
     def __init__(self, *columns: pl.Series) -> None:
-        self.texts = pl.concat([column.drop_nulls().unique().rename("address") for column in columns]).unique()
+        self.texts = pl.concat([column.rename("address") for column in columns]).drop_nulls().unique()
         text = pl.col("address")
         spelled = pl.when(text.str.contains(":", literal=True)).then(text).otherwise("::ffff:" + text)
         addresses = self.texts.to_frame().select(spelled).to_series().to_list()
@@ -60,8 +60,9 @@ def _fold(high: NDArray[np.uint64], low: NDArray[np.uint64]) -> NDArray[np.uint6
     return high * np.uint64(0x9E3779B97F4A7C15) + low
 
 
-def look_up(addresses: pl.Series, table: pl.DataFrame, prefix: str) -> pl.DataFrame:
+def look_up(addresses: pl.Series, home_nets: Sequence[IPNetwork], prefix: str) -> pl.DataFrame:
     """The columns of `Addresses.table` for each row, as `prefix`, `prefix_zone` and `prefix_net`."""
+    table = Addresses(addresses).table(home_nets)
     found = addresses.to_frame("address").join(table, on="address", how="left", maintain_order="left")
     return found.select(
         pl.col("id").fill_null(NO_ID).alias(prefix),

@@ -12,7 +12,7 @@ from hixdr.features.clock import DAY, HOUR
 from hixdr.features.contacts import Batch
 from hixdr.features.groups import history_of
 from hixdr.features.ids import joint_id, text_ids
-from hixdr.features.memory import Array, Index, Memory
+from hixdr.features.memory import Array, Index, Memory, sorted_by
 from hixdr.features.pairs import Pairs
 
 _SITE, _PEER, _PORT, _RULE, _NEIGHBOURHOOD, _PROXIED_NAME = range(6)
@@ -63,7 +63,7 @@ class Baseline:
         )
         day = pl.col("window") // DAY
         sightings = sightings.select("item", "window", key=joint_id("item", "host", day), expires=(day + 2) * DAY)
-        table = memory.with_earlier("sightings", memory.of_site(sightings)).sort("item", "window")
+        table = sorted_by(memory.with_earlier("sightings", memory.of_site(sightings)), "item", "window")
         table = memory.tables["sightings"] = table.filter(pl.col("key").is_first_distinct())
         self._index = Index(table.select("window", key="item"))
         self._keys = table["key"]
@@ -77,9 +77,7 @@ class Baseline:
         asked = rows.select("window", item=item)
         items, windows = asked["item"].to_numpy(), asked["window"].to_numpy()
         today = windows // DAY * DAY
-        yesterday, midnight, hour = (
-            self._index.before(items, edge) for edge in (today - DAY, today, windows // HOUR * HOUR)
-        )
+        yesterday, midnight, hour = self._index.before(items, np.stack([today - DAY, today, windows // HOUR * HOUR]))
         return np.asarray(np.maximum(midnight - yesterday, hour - midnight))
 
     def alone(self, rows: pl.DataFrame) -> Array:
@@ -91,5 +89,5 @@ class Baseline:
         own = [joint_id(_neighbourhood_item(), "host", day - back).is_in(self._keys.implode()) for back in (0, 1)]
         asked = rows.select("window", item=_neighbourhood_item(), own=pl.sum_horizontal(own))
         items, windows = asked["item"].to_numpy(), asked["window"].to_numpy()
-        sightings = self._index.before(items, windows + 1) - self._index.before(items, (windows // DAY - 1) * DAY)
-        return np.asarray(sightings <= asked["own"].to_numpy())
+        yesterday, now = self._index.before(items, np.stack([(windows // DAY - 1) * DAY, windows + 1]))
+        return np.asarray(now - yesterday <= asked["own"].to_numpy())

@@ -12,7 +12,7 @@ import polars as pl
 
 from hixdr.config.site import Machine
 from hixdr.config.values import IPNetwork
-from hixdr.features.addresses import GROUP, HOME, NOWHERE, Addresses, look_up
+from hixdr.features.addresses import GROUP, HOME, NOWHERE, look_up
 from hixdr.features.assets import Assets
 from hixdr.features.clock import MICROS, QUARTER
 from hixdr.features.groups import Ledger
@@ -99,7 +99,6 @@ def _numbered(contacts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _records(events: pl.DataFrame, home_nets: Sequence[IPNetwork]) -> pl.DataFrame:
-    table = Addresses(events["source.ip"], events["destination.ip"]).table(home_nets)
     flow, transport = pl.col("hixdr.kind") == "flow", pl.col("network.transport")
     asked, replied = pl.col("source.packets"), pl.col("destination.packets")
     # Judged by counts and not by a vendor's state names, so that every format gives the same answer.
@@ -135,7 +134,7 @@ def _records(events: pl.DataFrame, home_nets: Sequence[IPNetwork]) -> pl.DataFra
         & (pl.col("hixdr.kind") != "lease"),
         **counts,
     )
-    ends = [look_up(events[f"{side}.ip"], table, side) for side in ("source", "destination")]
+    ends = [look_up(events[f"{side}.ip"], home_nets, side) for side in ("source", "destination")]
     records = records.hstack(ends[0]).hstack(ends[1])
     # A subnet's broadcast address cannot be told from the address alone: in a larger subnet it is a host's.
     broadcast = events["destination.ip"].str.ends_with(".255") & (records["transport"] == "udp")
@@ -190,7 +189,7 @@ def _side(records: pl.DataFrame, side: int, outbound: pl.Expr, host: pl.Series |
 
 
 def _agent_side(records: pl.DataFrame, events: pl.DataFrame, assets: Assets) -> pl.DataFrame:
-    agents = events.select(
+    agents = (events if len(records) else events.clear()).select(
         id=pl.when(pl.col("host.ip").is_not_null() & (pl.col("hixdr.kind") != "lease")).then("agent.id"),
         address=pl.coalesce("host.ip", "host.name", pl.lit(UNKNOWN_HOST)),
     )[records["row"]]

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from hixdr.features.clock import MICROS
-from hixdr.features.memory import Array, Memory, changes
+from hixdr.features.memory import Array, Memory, changes, sorted_by
 
 Values = pl.Expr | str | Array
 
 
 def in_order(rows: pl.DataFrame, *within: str) -> pl.DataFrame:
     """Sort by key, window and then the given columns. Rows must already stand in the order of their windows."""
-    return rows.sort("key", *(("window", *within) if within else ()), maintain_order=True)
+    return sorted_by(rows, "key", "window", *within) if within else rows.sort("key", maintain_order=True)
 
 
 class Groups:
@@ -97,13 +97,17 @@ class Ledger(Groups):
 
     def __exit__(self, *_: object) -> None:
         keys = self.key[self.closing]
-        table = pl.DataFrame({"key": keys, "expires": self.window[self.closing] + self._idle, **self._carried})
-        table = table.filter(changes(keys[::-1])[::-1])
-        if self._stored is not None:
-            untouched = np.ones(len(self._stored), bool)
-            untouched[self._place[self._known]] = False
-            table = self._stored.filter(untouched).merge_sorted(table, "key")
-        self._memory.tables[self._name] = table.rechunk()
+        columns = {"key": keys, "expires": self.window[self.closing] + self._idle, **self._carried}
+        latest = np.flatnonzero(changes(keys[::-1])[::-1])
+        if (stored := self._stored) is None:
+            table = {name: column[latest] for name, column in columns.items()}
+        else:
+            # Column by column, since a full table is too large to copy more than once.
+            untouched = np.delete(np.arange(len(stored)), self._place[self._known])
+            places = np.searchsorted(stored["key"].to_numpy()[untouched], keys[latest])
+            order = np.insert(untouched, places, len(stored) + latest)
+            table = {name: np.append(stored[name].to_numpy(), column).take(order) for name, column in columns.items()}
+        self._memory.tables[self._name] = pl.DataFrame(table)
 
     def recall(self, name: str, default: float = 0) -> Array:
         """For each episode, what an earlier batch kept under this name."""
@@ -182,9 +186,11 @@ class Ledger(Groups):
 
 def history_of(memory: Memory, name: str, rows: pl.DataFrame, idle: int) -> pl.DataFrame:
     """For rows with a `key` and a `window`, in their own order: their episode's `first_window`, and if they open it."""
-    numbered = rows.select("key", "window", place=pl.int_range(pl.len())).sort("key", "window", maintain_order=True)
+    numbered = sorted_by(rows.select("key", "window", number=pl.int_range(pl.len())), "key", "window")
     with Ledger(memory, name, numbered, idle) as ledger:
         first_window = ledger.spread(ledger.opened_with("first_window", ledger.window))
         opens = np.zeros(len(rows), bool)
         opens[ledger.lo] = ledger.active_windows == 1
-    return pl.DataFrame({"first_window": first_window, "opens": opens}).select(pl.all().sort_by(numbered["place"]))
+    place = np.empty(len(rows), np.int64)
+    place[ledger.array("number")] = np.arange(len(rows))
+    return pl.DataFrame({"first_window": first_window[place], "opens": opens[place]})

@@ -30,10 +30,12 @@ def distinct_ids(texts: pl.Series) -> pl.Series:
 
 
 def text_ids(texts: pl.Series) -> pl.Series:
-    """An id for each text, and `NO_ID` for a null. Each distinct text is hashed once."""
+    """An id for each text, and `NO_ID` for a null. Where texts repeat, each is hashed once."""
     if texts.null_count() == len(texts):
         return pl.zeros(len(texts), pl.Int64, eager=True)
     distinct = texts.drop_nulls().unique()
+    if not texts.has_nulls() and 2 * len(distinct) > len(texts):
+        return distinct_ids(texts).alias(texts.name)
     return texts.replace_strict(distinct, distinct_ids(distinct), default=NO_ID, return_dtype=pl.Int64)
 
 

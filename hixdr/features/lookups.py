@@ -41,7 +41,7 @@ def _domains(memory: Memory, lookups: pl.DataFrame) -> Iterator[Subject]:
     whole = pl.col("name").str.strip_prefix("www.") == pl.col("domain")
     lookups = lookups.with_columns(counts=pl.col("missing") & whole)
     domains = _first_sights(memory, "domains_asked", lookups, joint_id("host", "domain_id", "counts"))
-    label = pl.col("domain").str.extract(r"^([^.]*)")
+    domains, label = domains.with_columns(label=pl.col("domain").str.extract(r"^([^.]*)")), pl.col("label")
     # Words keep to common letters and seldom run five consonants together.
     unwordly = (label.str.count_matches("[jqxzvwky0-9]") * 4 >= label.str.len_bytes()) | label.str.contains(
         "[^aeiouy-]{5}"

@@ -50,6 +50,14 @@ class Memory:
         return tables
 
 
+def sorted_by(rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """A stable sort. Polars sorts by each of three columns in a fraction of the time that it takes for all at once."""
+    order = rows.select(columns).with_row_index("place")
+    for column in reversed(columns):
+        order = order.sort(column, maintain_order=True).drop(column)
+    return rows[order["place"]]
+
+
 def changes(values: Array) -> Array:
     """True for the first value and wherever a value differs from the one before."""
     changed = np.ones(len(values), bool)
@@ -65,18 +73,24 @@ class Index:
     _OFFSET = 1 << 30
 
     def __init__(self, rows: pl.DataFrame) -> None:
-        self._keys = rows["key"].to_numpy()
-        self._ranks = np.cumsum(changes(self._keys)) << self._WINDOW_BITS
-        self._places = self._ranks + rows["window"].to_numpy() + self._OFFSET
+        keys = rows["key"].to_numpy()
+        opens = changes(keys)
+        self._keys = keys[opens]
+        self._places = (np.cumsum(opens) - 1 << self._WINDOW_BITS) + rows["window"].to_numpy() + self._OFFSET
 
     def before(self, keys: Array, windows: Array) -> Array:
-        """How many rows sort before each key and window."""
-        first = np.searchsorted(self._keys, keys)
+        """How many rows sort before each key and window. `windows` may be a stack of several for the same keys."""
         if not len(self._keys):
-            return first
-        nearest = np.minimum(first, len(self._keys) - 1)
-        within = np.searchsorted(self._places, self._ranks[nearest] + windows + self._OFFSET)
-        return np.where(self._keys[nearest] == keys, within, first)
+            return np.zeros(windows.shape, np.int64)
+        # Searches in order stay in the processor's cache, which more than pays for the sort.
+        order = np.argsort(keys)
+        keys = keys[order]
+        ranks = np.searchsorted(self._keys, keys)
+        known = self._keys.take(ranks, mode="clip") == keys
+        counts = np.empty(windows.shape, np.int64)
+        places = (ranks << self._WINDOW_BITS) + (windows[..., order] + self._OFFSET) * known
+        counts[..., order] = np.searchsorted(self._places, places)
+        return counts
 
 
 class Timeline:
@@ -85,7 +99,7 @@ class Timeline:
     def __init__(self, memory: Memory, name: str, rows: pl.DataFrame, keep: int) -> None:
         latest = rows.select("key", "window", "value", expires=pl.col("window") + keep)
         latest = latest.unique(["key", "window"], keep="last")
-        self._rows = memory.with_earlier(name, latest).sort("key", "window")
+        self._rows = sorted_by(memory.with_earlier(name, latest), "key", "window")
         self._index = Index(self._rows)
         memory.tables[name] = self._rows.filter(pl.col("key").ne_missing(pl.col("key").shift(-1)))
 
