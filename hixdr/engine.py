@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, pairwise
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -91,35 +92,16 @@ class _Begun:
 def step(state: State, events: pl.DataFrame, context: Context) -> tuple[State, list[Judged]]:
     """`events` are in the order of `hixdr.seen`."""
     state, closed = _close_windows(state, events, context.complete_until)
-    if closed.is_empty():
-        return state, []
-    tables, judged = _judge(state.tables, closed, context)
-    return replace(state, tables=tables), judged
+    judged = []
+    for tables, part in _judge(state.tables, iter([closed] if len(closed) else []), context):
+        state = replace(state, tables=tables)
+        judged.append(part)
+    return state, judged
 
 
 def replay(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[Judged]:
-    """Run the engine over logs that have an end.
-
-    Measuring reads no table that judging writes, so the next batch is measured while this one is judged.
-    """
-    closed, cap = _closed_windows(batches, context), context.max_state_rows
-
-    def begin_next(tables: Tables) -> _Begun | None:
-        return next((_begin(tables, events, context) for events in closed), None)
-
-    # Shards hear from each other in a fixed order.
-    may_overlap = THREADS > 1 and context.memory is Memory
-    tables: Tables = {}
-    with side_by_side() as pool:
-        coming: Future[_Begun | None] | None = None
-        while begun := coming.result() if coming else begin_next(tables):
-            events, memory, coming = begun.measured.batch.events, Memory({**tables, **begun.changed}), None
-            if may_overlap and not memory.exceeds(cap):
-                coming = pool.submit(begin_next, memory.trimmed(events["window"][-1], cap))
-            finished = _finish(tables, begun, context)
-            del begun, memory
-            tables, judged = finished or _by_halves(tables, events, context)
-            yield from judged
+    """Run the engine over logs that have an end."""
+    return map(itemgetter(1), _judge({}, _closed_windows(batches, context), context))
 
 
 def _closed_windows(batches: Iterable[pl.DataFrame], context: Context) -> Iterator[pl.DataFrame]:
@@ -154,17 +136,35 @@ def _number_windows(quarters: Array, open_window: int) -> Array:
     return np.asarray(quarters * QUARTER + np.minimum(slices, QUARTER - 1))
 
 
-def _judge(tables: Tables, events: pl.DataFrame, context: Context) -> tuple[Tables, list[Judged]]:
-    return _finish(tables, _begin(tables, events, context), context) or _by_halves(tables, events, context)
+def _judge(tables: Tables, batches: Iterator[pl.DataFrame], context: Context) -> Iterator[tuple[Tables, Judged]]:
+    """Measuring reads no table that judging writes, so the next batch is measured while this one is judged."""
+    put_back: list[pl.DataFrame] = []
 
+    def begin_next(tables: Tables) -> _Begun | None:
+        events = put_back.pop() if put_back else next(batches, None)
+        return None if events is None else _begin(tables, events, context)
 
-def _by_halves(tables: Tables, events: pl.DataFrame, context: Context) -> tuple[Tables, list[Judged]]:
-    """Rows must be evicted after the very window that overfills a table, and this finds it."""
-    starts = np.flatnonzero(changes(events["window"].to_numpy()))
-    middle = int(starts[len(starts) // 2])
-    tables, earlier = _judge(tables, events.head(middle), context)
-    tables, later = _judge(tables, events.slice(middle), context)
-    return tables, earlier + later
+    # Shards hear from each other in a fixed order.
+    may_overlap, cap = THREADS > 1 and context.memory is Memory, context.max_state_rows
+    with side_by_side() as pool:
+        coming: Future[_Begun | None] | None = None
+        while begun := coming.result() if coming else begin_next(tables):
+            events, memory, coming = begun.measured.batch.events, Memory({**tables, **begun.changed}), None
+            if may_overlap and not memory.exceeds(cap):
+                coming = pool.submit(begin_next, memory.trimmed(events["window"][-1], cap))
+            finished = _finish(tables, begun, context)
+            del begun, memory
+            if finished:
+                tables = finished[0]
+                yield finished
+                continue
+            # Rows must be evicted after the very window that overfills a table, so find it by halves.
+            if coming and (too_early := coming.result()):
+                put_back.append(too_early.measured.batch.events)
+            starts = np.flatnonzero(changes(events["window"].to_numpy()))
+            middle = int(starts[len(starts) // 2])
+            put_back += [events.slice(middle), events.head(middle)]
+            coming = too_early = None
 
 
 def _begin(tables: Tables, events: pl.DataFrame, context: Context) -> _Begun:
@@ -173,7 +173,7 @@ def _begin(tables: Tables, events: pl.DataFrame, context: Context) -> _Begun:
     return _Begun(measured, {name: table for name, table in memory.tables.items() if table is not tables.get(name)})
 
 
-def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, list[Judged]] | None:
+def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, Judged] | None:
     """None if a table overfills, and there is more than one window in which it may have."""
     memory, measured = context.memory({**tables, **begun.changed}), begun.measured
     events = measured.batch.events
@@ -193,4 +193,4 @@ def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, li
     activity = activity_of(measured, hosts, judgement) if context.tell_activity else None
     quarters = quarters_of(measured) if context.tell_activity else []
     judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity, quarters)
-    return memory.trimmed(last, context.max_state_rows), [judged]
+    return memory.trimmed(last, context.max_state_rows), judged

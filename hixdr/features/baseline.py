@@ -44,6 +44,11 @@ def rule_item() -> pl.Expr:
     return joint_id(_RULE, "rule")
 
 
+def _among(keys: pl.Series, table: pl.Series) -> pl.Series:
+    """As `is_in`, without hashing the whole of a large table."""
+    return keys.is_in(table.filter(table.is_in(keys.implode())).implode())
+
+
 class Baseline:
     def __init__(self, memory: Memory, batch: Batch, pairs: Pairs, alerts: pl.DataFrame) -> None:
         site = batch.events["window"].unique().to_frame("window").with_columns(key=site_item())
@@ -63,8 +68,10 @@ class Baseline:
         )
         day = pl.col("window") // DAY
         sightings = sightings.select("item", "window", key=joint_id("item", "host", day), expires=(day + 2) * DAY)
-        table = sorted_by(memory.with_earlier("sightings", memory.of_site(sightings)), "item", "window")
-        table = memory.tables["sightings"] = table.filter(pl.col("key").is_first_distinct())
+        added = sorted_by(memory.of_site(sightings), "item", "window").filter(pl.col("key").is_first_distinct())
+        stored = memory.tables.get("sightings", added.clear())
+        added = added.filter(~_among(added["key"], stored["key"]))
+        table = memory.tables["sightings"] = stored.merge_sorted(added, "item", maintain_order=True).rechunk()
         self._index = Index(table.select("window", key="item"))
         self._keys = table["key"]
 
@@ -86,7 +93,8 @@ class Baseline:
         Unlike the counts, this reads up to the row's own window: it is quoted as a fact, and must not lag.
         """
         day = pl.col("window") // DAY
-        own = [joint_id(_neighbourhood_item(), "host", day - back).is_in(self._keys.implode()) for back in (0, 1)]
+        keys = (rows.select(joint_id(_neighbourhood_item(), "host", day - back)).to_series() for back in (0, 1))
+        own = [pl.lit(_among(key, self._keys)) for key in keys]
         asked = rows.select("window", item=_neighbourhood_item(), own=pl.sum_horizontal(own))
         items, windows = asked["item"].to_numpy(), asked["window"].to_numpy()
         yesterday, now = self._index.before(items, np.stack([(windows // DAY - 1) * DAY, windows + 1]))

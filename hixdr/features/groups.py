@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from hixdr.features.clock import MICROS
-from hixdr.features.memory import Array, Memory, changes, sorted_by
+from hixdr.features.memory import EVICTION_ORDER, Array, Memory, changes, sorted_by
 
 Values = pl.Expr | str | Array
 
@@ -97,7 +97,8 @@ class Ledger(Groups):
 
     def __exit__(self, *_: object) -> None:
         keys = self.key[self.closing]
-        columns = {"key": keys, "expires": self.window[self.closing] + self._idle, **self._carried}
+        columns = {"key": keys, "expires": self.window[self.closing] + self._idle}
+        columns |= {name: kept if name in EVICTION_ORDER else _narrowed(kept) for name, kept in self._carried.items()}
         latest = np.flatnonzero(changes(keys[::-1])[::-1])
         if (stored := self._stored) is None:
             table = {name: column[latest] for name, column in columns.items()}
@@ -113,7 +114,7 @@ class Ledger(Groups):
         """For each episode, what an earlier batch kept under this name."""
         if self._stored is None:
             return np.full(len(self.opening), default)
-        return np.where(self._resumed, self._stored[name].to_numpy()[self._place], default)
+        return np.where(self._resumed, self._stored[name].to_numpy()[self._place], np.array(default))
 
     def keep(self, name: str, per_episode: Array) -> None:
         self._carried[name] = per_episode
@@ -182,6 +183,13 @@ class Ledger(Groups):
         peaks = np.maximum.accumulate(shifted + floor) - floor
         self.keep(name, np.maximum(peaks[lasts], values[lasts]))
         return np.asarray(peaks)
+
+
+def _narrowed(values: Array) -> Array:
+    """Most of what a large table holds are small counts."""
+    if values.dtype.kind != "i":
+        return values
+    return values.astype(np.min_scalar_type(min(int(values.min(initial=-1)), ~int(values.max(initial=0)))))
 
 
 def history_of(memory: Memory, name: str, rows: pl.DataFrame, idle: int) -> pl.DataFrame:

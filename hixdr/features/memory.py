@@ -42,7 +42,8 @@ class Memory:
         """The tables after `window`. One over the cap loses a quarter: the least active rows, then the oldest."""
         tables = {}
         for name, table in self.tables.items():
-            table = table.filter(pl.col("expires") > window)
+            if not (alive := table["expires"] > window).all():
+                table = table.filter(alive)
             if len(table) > cap:
                 order = [column for column in EVICTION_ORDER if column in table.columns]
                 table = table.select(pl.all().gather(pl.arg_sort_by(order).tail(cap * 3 // 4).sort()))

@@ -72,7 +72,7 @@ class Reading:
         if not any(tally.used for tally in self.logs):
             raise HixdrError(counting.why_unusable(self.logs))
 
-    def batches(self, rows: int = 220_000) -> Iterator[pl.DataFrame]:
+    def batches(self, rows: int = 130_000) -> Iterator[pl.DataFrame]:
         """All events, ordered by `hixdr.seen` and then by origin, in frames of about `rows`."""
         return map(schema.conform, self._sorter.batches(rows))
 
