@@ -68,7 +68,7 @@ def build_model(training: Table, validation: Table, recipe: Recipe) -> bytes:
         train_parts(network.to(recipe.device), preset, columns, rows, recipe.effort, recipe.seed)
     network.cpu()
 
-    batches = list(zip(*(torch.tensor(part).split(4096) for part in encoder(validation.features)), strict=True))
+    batches = list(zip(*(torch.split(torch.tensor(part), 4096) for part in encoder(validation.features)), strict=True))
     with torch.no_grad():
         opinions = [network.opinions(*batch)[0] for batch in batches]
         said = {name: torch.cat([own[name] for own in opinions]).numpy() for name in opinions[0]}

@@ -126,5 +126,5 @@ def _crossed(own: Rows, other: Rows, owners: Tensor) -> Rows:
 
 def _train_bayes(bayes: RowBayes, points: Tensor, attacked: Tensor, seed: int) -> None:
     bayes.cluster(0, points[torch.randint(len(points), (_MOST_CLUSTERED,))].double().cpu().numpy(), seed)
-    places = torch.cat([bayes.states(part) for part in points.split(4096)])
+    places = torch.cat([bayes.states(part) for part in torch.split(points, 4096)])
     bayes.count([(places, attacked, torch.ones(places.shape))])
