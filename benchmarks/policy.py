@@ -17,8 +17,8 @@ from hixdr.detect.severity import SEVERITIES
 from hixdr.learn.response.build import PRECISION, lessons, train
 from hixdr.learn.response.cases import Cases
 from hixdr.learn.response.environment import Site
-from hixdr.learn.response.trials import Chooser, chooser, lifter, play, waits
-from hixdr.respond.observation import ACTION, LOG_ODDS, OPEN
+from hixdr.learn.response.trials import best_playbook, chooser, following, lifter, play, waits
+from hixdr.respond.observation import FEATURES
 from hixdr.respond.policy import SHIPPED
 
 SEEDS = range(1, 6)
@@ -32,34 +32,11 @@ SETTINGS = {
     "dear attacks": (Site(Costs(attack_hour=500)), PRECISION),
     "dear mistakes": (Site(Costs(wrong_block=5000, downtime_hour=400)), PRECISION),
 }
-# A playbook takes the first of these that is open and whose threshold the log-odds has reached.
-LADDER = (
-    *("block_peer", "block_domain", "disable_account", "isolate_host", "rate_limit_peer"),
-    *("collect_evidence", "notify", "watch_peer", "ban_peer"),
-)
-GRID = (0, 0.5, 1, 1.5, 2.2, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, np.inf)
 
 
-def playbook(thresholds: dict[str, float]) -> Chooser:
-    def choose(seen):
-        actions = np.full(len(seen), ACTION["observe"])
-        for name in reversed(LADDER):
-            due = (seen[:, OPEN][:, ACTION[name]] > 0) & (seen[:, LOG_ODDS] >= thresholds.get(name, np.inf))
-            actions[due] = ACTION[name]
-        return actions
-
-    return choose
-
-
-def searched(cases: Cases, site: Site) -> dict[str, float]:
-    """The whole grid has 15^9 points, so one threshold is searched at a time, until none moves."""
-    best, before = {"notify": 0.0}, None
-    while best != before:
-        before = best
-        for name in LADDER:
-            tried = [best | {name: threshold} for threshold in reversed(GRID)]
-            best = min(tried, key=lambda thresholds: play(playbook(thresholds), cases, site, 6000).cost)
-    return best
+def unvalued(lift):
+    """As with no `assets` in the settings."""
+    return lambda seen: lift(seen * (np.array(FEATURES) != "value"))
 
 
 def interval(values, digits: int) -> str:
@@ -76,11 +53,11 @@ def main() -> None:
         if not folder.exists():
             train(training, USUAL, folder, seed)
 
-    best = searched(training, USUAL)
+    best = best_playbook(training, USUAL)
     print("best playbook:", best)
     # hixdr's rules for Wazuh give an incident level 10 or more from high severity up.
-    level_10 = playbook(dict.fromkeys(("block_peer", "block_domain"), SEVERITIES["high"]))
-    policies = {"level 10": [level_10], "playbook": [playbook(best)]}
+    level_10 = following(dict.fromkeys(("block_peer", "block_domain"), SEVERITIES["high"]))
+    policies = {"level 10": [level_10], "playbook": [following(best)]}
     policies |= {name: [chooser(folder, name) for folder in folders] for name in ("dqn", "ppo")}
     trials = [(held_out.at_precision(precision), site) for site, precision in SETTINGS.values()]
     played = {name: [[play(one, *trial) for trial in trials] for one in seeds] for name, seeds in policies.items()}
@@ -100,19 +77,21 @@ def main() -> None:
 
     # With the truth known, a playbook is searched for the true incidents, and the false ones are left alone.
     true, false = (held_out.where(held_out.truth == truth) for truth in (1, 0))
-    told = playbook(searched(true, USUAL))
+    told = following(best_playbook(true, USUAL))
     floor = [
-        precision * play(told, true, site).cost + (1 - precision) * play(playbook({}), false, site).cost
+        precision * play(told, true, site).cost + (1 - precision) * play(following({}), false, site).cost
         for site, precision in SETTINGS.values()
     ]
     print(f"a playbook that is told the truth / level 10: {np.mean(floor / costs['level 10']):.3f}")
 
-    print("incidents read before a true one, of 16: by score, by PPO; the same weighted by value")
+    print("incidents read before a true one, of 16: by score, by PPO; with assets and weighted by value, the same")
     for precision in (0.2, PRECISION, 0.85):
         cases = held_out.at_precision(precision)
         for queue, drawn in (("all severities", cases), ("medium and up", cases.where(cases.to_read))):
             plain = waits(lambda seen: np.zeros(len(seen)), drawn)
-            learned = np.array([waits(lifter(folder), drawn) for folder in folders]).T
+            learned = np.array(
+                [(waits(unvalued(one), drawn)[0], waits(one, drawn)[1]) for one in map(lifter, folders)]
+            ).T
             cells = (f"{by_score:.3f}  {interval(seeds, 3)}" for by_score, seeds in zip(plain, learned, strict=True))
             print(f"precision {precision:<4} {queue:15}", *cells, sep="    ")
 

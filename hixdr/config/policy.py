@@ -39,7 +39,8 @@ class Asset(Strict):
 
 
 class PolicySettings(Strict):
-    response: Annotated[Literal["dqn", "ppo"], Lower] = "dqn"
+    # It costs a little less than the networks where a site differs from their training.
+    response: Annotated[Literal["playbook", "dqn", "ppo"], Lower] = "playbook"
     ranking: Annotated[Literal["ppo", "score"], Lower] = "ppo"
     models: Place | None = None
     # The first entry that holds a machine counts.

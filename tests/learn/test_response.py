@@ -32,7 +32,7 @@ def always(name):
     return lambda seen: np.full(len(seen), ACTION[name])
 
 
-@pytest.mark.parametrize("name", ["dqn", "ppo"])
+@pytest.mark.parametrize("name", ["playbook", "dqn", "ppo"])
 def test_the_shipped_policies_cost_less_and_err_less_than_blocking_at_level_10(held_out, name):
     learned, blocking = play(chooser(SHIPPED, name), held_out, SITE), play(always("block_peer"), held_out, SITE)
 
@@ -99,7 +99,9 @@ def test_training_follows_the_users_costs_and_verdicts(hixdr, tmp_path):
     shipped, mine = (Policy(Settings(policy={"models": folder})).advise(queue) for folder in (None, tmp_path / "mine"))
     assert [(one.findings[0].kind, one.action.name) for one in shipped][:1] == [("beacon", "block_peer")]
     assert mine[1].findings[0].kind == "beacon"
-    assert mine[1].action.name in ("notify", "collect_evidence", "watch_peer")
+    for method in ("playbook", "dqn", "ppo"):
+        retrained = Policy(Settings(policy={"models": tmp_path / "mine", "response": method}))
+        assert retrained.decide(queue[0], []).name in ("notify", "collect_evidence", "watch_peer")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from tests.outputs.factories import HOSTILE, make_finding, make_incident
 
 PEER, MACHINE = "203.0.113.9", "10.0.0.5"
 CALLING = Grounds(outbound=True, proven=True, remedy="block_peer")
-POLICIES = {method: Policy(Settings(policy={"response": method})) for method in ("dqn", "ppo")}
+POLICIES = {method: Policy(Settings(policy={"response": method})) for method in ("playbook", "dqn", "ppo")}
 each_policy = pytest.mark.parametrize("policy", POLICIES.values(), ids=list(POLICIES))
 
 

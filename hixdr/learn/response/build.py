@@ -1,5 +1,6 @@
-"""Train the three policies and save them as a bundle of their own."""
+"""Train the networks, search the playbook, and save them as a bundle of their own."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,16 +15,18 @@ from hixdr.learn.response.agents import train_dqn, train_ppo, train_ranking
 from hixdr.learn.response.cases import Cases
 from hixdr.learn.response.environment import Queue, Response, Site
 from hixdr.learn.response.measure import judged_sites
-from hixdr.learn.response.trials import chooser, lifter, play, waits
+from hixdr.learn.response.trials import best_playbook, chooser, lifter, play, waits
 from hixdr.learn.scenario import Scenario
 from hixdr.models.bundle import save_model
 from hixdr.respond.observation import FEATURES
+from hixdr.respond.playbook import PLAYBOOK
 from hixdr.respond.policy import RANKING, SHIPPED
 from hixdr.store import incidents, verdicts
 from hixdr.store.database import Store
 
 # The share of the incidents to read that are true. The model card has 0.9 on small captures and 0.3 on a large site.
 PRECISION = 0.5
+_RESPONSES = ("playbook", "dqn", "ppo")
 _SITES = 900
 _EPISODES = 256
 # Nine incidents in ten are low, and seldom read. They would be all that the ranking learns about.
@@ -36,7 +39,7 @@ def build_policies(scenarios: Sequence[Scenario], detector: Path, seed: int) -> 
     Cases.of(judged_sites(scenarios, detector, _SITES)).save(folder)
     cases, site = lessons(folder), Site(Costs())
     train(cases, site, folder, seed)
-    return {name: round(play(chooser(folder, name), cases, site).cost) for name in ("dqn", "ppo")}
+    return {name: round(play(chooser(folder, name), cases, site).cost) for name in _RESPONSES}
 
 
 def retrain(
@@ -59,9 +62,10 @@ def retrain(
     advice = "Set policy.models to that folder to use them."
     if new > old * 1.02:
         advice = "They cost more than the shipped ones. Keep those, or raise --effort."
+    each = ", ".join(f"{name} {play(chooser(output, name), cases, site).cost:,.6g}" for name in _RESPONSES)
     costs = ", ".join(f"{name} {cost:,g}" for name, cost in settings.costs)
     used = f"{len(judged):,} of your verdicts, {sum(attack for _, attack in judged):,} of them true; {costs}"
-    return [("Used", used), ("Shipped", before), ("Yours", after), ("Next", advice)]
+    return [("Used", used), ("Shipped", before), ("Yours", after), ("Each", each), ("Next", advice)]
 
 
 def lessons(folder: Path, judged: Sequence[tuple[Incident, bool]] = ()) -> Cases:
@@ -78,9 +82,11 @@ def train(cases: Cases, site: Site, output: Path, seed: int, effort: float = 1) 
         RANKING: train_ranking(Queue(queued, _EPISODES), seed, effort),
     }
     examples, facts = {"seen": torch.zeros(2, len(FEATURES))}, {"features": FEATURES, "unit": site.unit}
+    training = {"effort": effort, "costs": site.costs.model_dump()}
     for name, network in networks.items():
         content = to_onnx(network, examples, ["lift" if name == RANKING else "merits"], facts)
-        save_model(output, name, content, {"seed": seed, "effort": effort, "costs": site.costs.model_dump()})
+        save_model(output, name, content, {"seed": seed, **training})
+    save_model(output, PLAYBOOK, json.dumps(best_playbook(cases, site, effort)).encode(), training)
 
 
 def _judged(state: Path) -> list[tuple[Incident, bool]]:

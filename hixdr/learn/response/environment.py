@@ -4,6 +4,7 @@ The incidents and their truth are measured. What an attack costs, how well an ac
 are assumptions, which `Site` and the constants here hold.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ from hixdr.respond.observation import ACTION, FACTS, FEATURES, LOG_ODDS, OPEN, V
 from hixdr.respond.targets import ACTIONS, LASTING
 
 Choices = NDArray[np.int64]
+Numbers = NDArray[np.float64]
 Step = tuple[Floats, Floats, Flags, Flags, dict[str, Any]]
 
 QUEUE = 16
@@ -27,7 +29,7 @@ QUEUE = 16
 _SPECIAL = 0.3
 
 
-def _by_action(otherwise: float, **values: float) -> NDArray[np.float64]:
+def _by_action(otherwise: float, **values: float) -> Numbers:
     return np.array([values.get(name, otherwise) for name in ACTIONS])
 
 
@@ -87,7 +89,8 @@ class _Drawing(VectorEnv[Floats, Choices, Any]):
         dice, cases = self.np_random, self._cases
         rows = np.searchsorted(self._shares, dice.random(count) * self._shares[-1])
         facts = cases.facts[rows]
-        facts[:, VALUE] = dice.uniform(*np.log([LEAST_VALUE, MOST_VALUE]), count) * (dice.random(count) < _SPECIAL)
+        facts[:, VALUE] = dice.uniform(np.log(LEAST_VALUE), np.log(MOST_VALUE), count)
+        facts[:, VALUE] *= dice.random(count) < _SPECIAL
         return facts, cases.aimed[rows], dice.random(count) < cases.truth[rows]
 
 
@@ -106,12 +109,35 @@ class Response(_Drawing):
         return self._seen, {}
 
     def step(self, actions: Choices) -> Step:
-        dice, site, count = self.np_random, self._site, self.num_envs
+        cost, _, looks = self._hour(actions, *self._chance())
+        info = {"final_obs": observe(self._facts, self._aimed, self._taken)}
+        self._facts[looks], self._aimed[looks], self._true[looks] = self._draw(int(looks.sum()))
+        self._taken[looks] = False
+        self._seen = observe(self._facts, self._aimed, self._taken)
+        return self._seen, (-cost / self._site.unit).astype(np.float32), looks, np.zeros_like(looks), info
+
+    def play_out(self, choose: Callable[[Floats], Choices]) -> tuple[float, int]:
+        """The cost and the wrong actions of the running episodes. Each has the same luck whatever is chosen."""
+        running, costs, wrongs = np.arange(self.num_envs), 0.0, 0
+        while len(running):
+            cost, wrong, looks = self._hour(choose(self._seen), *self._chance()[:, running])
+            costs, wrongs, running = costs + float(cost.sum()), wrongs + int(wrong.sum()), running[~looks]
+            self._facts, self._aimed = self._facts[~looks], self._aimed[~looks]
+            self._true, self._taken = self._true[~looks], self._taken[~looks]
+            self._seen = observe(self._facts, self._aimed, self._taken)
+        return costs, wrongs
+
+    def _chance(self) -> Numbers:
+        return np.array([self.np_random.random(self.num_envs), self.np_random.exponential(size=self.num_envs)])
+
+    def _hour(self, actions: Choices, luck: Numbers, pace: Numbers) -> tuple[Numbers, Flags, Flags]:
+        """What it costs, whether the action wrongly disrupts, and whether a person looks."""
+        site = self._site
         chosen = np.eye(len(ACTIONS), dtype=bool)[actions] & (self._seen[:, OPEN] > 0)
         was_called = self._taken[:, _CALLS].any(axis=1)
         self._taken |= chosen
         called = self._taken[:, _CALLS].any(axis=1)
-        looks = dice.random(count) < 1 / np.where(was_called, site.hours_after_call, site.hours_unseen)
+        looks = luck < 1 / np.where(was_called, site.hours_after_call, site.hours_unseen)
 
         # What needs an approval is in force from the next hour.
         in_force = self._taken & ~(chosen & _LASTING)
@@ -122,22 +148,18 @@ class Response(_Drawing):
         cost += site.costs.analyst_hour * analyst_hours + site.costs.wrong_block * wrong
 
         rise = np.where(self._true, _RISE * self._unstopped(in_force), _FALSE_RISE)
-        self._facts[:, LOG_ODDS] += rise * dice.exponential(size=count)
-        info = {"cost": cost, "wrong": wrong > 0, "final_obs": observe(self._facts, self._aimed, self._taken)}
-        self._facts[looks], self._aimed[looks], self._true[looks] = self._draw(int(looks.sum()))
-        self._taken[looks] = False
-        self._seen = observe(self._facts, self._aimed, self._taken)
-        return self._seen, (-cost / site.unit).astype(np.float32), looks, np.zeros(count, bool), info
+        self._facts[:, LOG_ODDS] += rise * pace
+        return cost, wrong > 0, looks
 
     def _is(self, fact: str) -> Flags:
         return self._facts[:, FACTS.index(fact)] > 0
 
-    def _hourly(self, in_force: Flags) -> NDArray[np.float64]:
+    def _hourly(self, in_force: Flags) -> Numbers:
         costs = self._site.costs
         damage = self._true * costs.attack_hour * self._unstopped(in_force)
         return np.asarray(np.exp(self._facts[:, VALUE]) * (damage + costs.downtime_hour * (in_force @ _DOWNTIME)))
 
-    def _unstopped(self, in_force: Flags) -> NDArray[np.float64]:
+    def _unstopped(self, in_force: Flags) -> Numbers:
         stops = np.where(self._is("outbound")[:, None], _STOPS_OUTBOUND, _STOPS_INBOUND) * in_force * self._site.grip
         stops[:, ACTION["rate_limit_peer"]] *= ~in_force[:, ACTION["block_peer"]]
         return np.asarray((1 - stops).prod(axis=1))
@@ -148,6 +170,10 @@ class Queue(_Drawing):
 
     Discounting makes sooner better. An incident that has been read has nothing open, not even `observe`.
     """
+
+    _seen: Floats
+    _true: Flags
+    _read: int
 
     def __init__(self, cases: Cases, count: int) -> None:
         super().__init__(cases, count, (QUEUE, len(FEATURES)), QUEUE)
