@@ -17,6 +17,7 @@ from hixdr.adapters.traffic import either
 TELLTALES = {
     "windows": r'"win"\s*:\s*\{',
     "syscheck": r'"syscheck"\s*:\s*\{',
+    "sshd": r'"name"\s*:\s*"sshd"',
     "metric": r"""ossec: output: '[^'"]*(?i:cpu|mem|load|uptime|free|health)|"(?:ram|cpu|memory)_usage(?:_%)?"\s*:""",
 }
 
@@ -113,36 +114,33 @@ def _syslog() -> Columns:
     url = _data.text("url")
     status = pl.when(url.is_not_null()).then(_data.text("id").str.extract(r"^([1-5]\d\d)$"))
     transport = _data.transport("protocol")
-    told = pl.coalesce(_data.address("srcip"), _data.address("src_ip"), zeek_source)
-    return (
-        _syslog_users()
-        | _source(told)
-        | {
-            "event.outcome": _login_by_rule(),
-            "event.action": _data.text("action"),
-            "source.port": _data.port("srcport"),
-            "destination.ip": pl.coalesce(_data.address("dstip"), _data.address("dest_ip"), zeek_destination),
-            "destination.port": _data.port("dstport"),
-            "network.transport": pl.when(transport != "other").then(transport),
-            "url.original": url,
-            # The access log decoder puts the method in `protocol`.
-            "http.request.method": pl.when(url.is_not_null(), transport == "other").then(_data.text("protocol")),
-            "http.response.status_code": status,
-            "file.path": pl.coalesce(_data.text("file"), _data.text("audit/file/name")),
-            "process.executable": pl.coalesce(_data.text("audit/exe"), _data.text("command").str.extract(r"^(\S+)")),
-            "process.command_line": _data.text("command"),
-        }
-    )
+    return _syslog_users() | {
+        "event.outcome": _login_by_rule(),
+        "event.action": _data.text("action"),
+        "source.ip": pl.coalesce(_data.address("srcip"), _data.address("src_ip"), zeek_source),
+        "source.port": _data.port("srcport"),
+        "destination.ip": pl.coalesce(_data.address("dstip"), _data.address("dest_ip"), zeek_destination),
+        "destination.port": _data.port("dstport"),
+        "network.transport": pl.when(transport != "other").then(transport),
+        "url.original": url,
+        # The access log decoder puts the method in `protocol`.
+        "http.request.method": pl.when(url.is_not_null(), transport == "other").then(_data.text("protocol")),
+        "http.response.status_code": status,
+        "file.path": pl.coalesce(_data.text("file"), _data.text("audit/file/name")),
+        "process.executable": pl.coalesce(_data.text("audit/exe"), _data.text("command").str.extract(r"^(\S+)")),
+        "process.command_line": _data.text("command"),
+    }
 
 
-def _source(told: pl.Expr) -> Columns:
+def _sshd() -> Columns:
     """Wazuh's sshd decoder takes the first address in a line, and that may stand in a user name."""
     line = pl.when(_field.text("decoder/name") == "sshd").then(_field.text("full_log"))
     message = line.str.extract(r"sshd[\w-]*(?:\[\d+\])?: (.*)")
     client = traffic.address(message.str.extract(_SSHD_CLIENT))
     ambiguous = message.str.count_matches(r"(?:\d+\.){3}\d+|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*") > 1
-    return {
-        "source.ip": pl.coalesce(client, either(ambiguous, pl.lit(None), told)),
+    columns = _syslog()
+    return columns | {
+        "source.ip": pl.coalesce(client, either(ambiguous, pl.lit(None), columns["source.ip"])),
         # Remote syslog comes from whoever can send a datagram.
         "hixdr.handshake": pl.when(client.is_not_null(), _syslog_sender().is_null()).then(True),
     }
@@ -237,6 +235,7 @@ def _metric() -> Columns:
 _FAMILIES: dict[str, Callable[[], Columns]] = {
     "windows": _windows,
     "syscheck": _syscheck,
+    "sshd": _sshd,
     "metric": _metric,
     "syslog": _syslog,
 }
