@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from importlib.metadata import version
 from itertools import count, islice
@@ -18,8 +19,8 @@ from hixdr.parallel import ahead
 from hixdr.service.cluster.hub import conduct
 from hixdr.service.cluster.shard import Assignment, Message, Shard
 
-_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:.]+\]):\d{1,5}")
-# Frames travel in Polars' own format, and the others decide how numbers are rounded.
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>\d{1,5})")
+# Frames travel in Polars' own format, and NumPy decides how numbers are rounded.
 _ALIKE = ("hixdr", "polars", "numpy")
 _CONNECT_SECONDS, _NO_WORKER_SECONDS, _LOOK_SECONDS = 10, 60, 1
 _CHUNKS_PER_WORKER = 2
@@ -91,18 +92,24 @@ class Workers:
                 self._present()
 
     def _still_there(self, needed: Collection[str]) -> None:
-        if gone := set(needed) - set(self._client.nthreads()):
+        if gone := set(needed) - set(self._listed()):
             raise _Lost(min(gone))
 
     def _present(self) -> list[str]:
         deadline = time.monotonic() + _NO_WORKER_SECONDS
-        while not (workers := sorted(self._client.nthreads())):
+        while not (workers := self._listed()):
             if time.monotonic() > deadline:
                 raise HixdrError(
                     f"{self._address}: has had no worker for {_NO_WORKER_SECONDS} s. Start one with `dask worker`."
                 )
             time.sleep(_LOOK_SECONDS)
         return workers
+
+    def _listed(self) -> list[str]:
+        try:
+            return sorted(self._client.nthreads())
+        except (OSError, RuntimeError, AttributeError) as error:  # Which one depends on how far Dask has closed.
+            raise _broken(self._address) from error
 
     def _fit(self) -> list[str]:
         """The workers, if they all have this machine's versions."""
@@ -116,24 +123,37 @@ class Workers:
 
 
 @contextmanager
+def _without_logging() -> Iterator[None]:
+    """Dask logs tracebacks of what it also raises, and that is told once, in plain words."""
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+@contextmanager
 def connected(address: str, warn: Callable[[str], None]) -> Iterator[Workers]:
-    if not _ADDRESS.fullmatch(address):
+    if not (parts := _ADDRESS.fullmatch(address)) or not 0 < int(parts["port"]) < 1 << 16:
         raise HixdrError(f'--scheduler: "{address}" is not an address. Write it as tcp://10.0.0.9:8786 or tls://...')
     try:
         import distributed
     except ImportError:
         raise HixdrError("--scheduler needs Dask. Install it with: pip install 'hixdr[cluster]'") from None
-    from concurrent.futures import CancelledError
 
-    # Whatever goes wrong is raised too, and is told once, in plain words.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     dask: Any = distributed
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, direct_to_workers=True)
     except (OSError, TypeError, ValueError, RuntimeError) as error:
         raise HixdrError(f"{address}: no Dask scheduler answers ({error}). Check the address.") from error
     try:
-        with closing(client):
+        with _without_logging(), closing(client):
             yield Workers(client, address, warn)
-    except (dask.KilledWorker, CancelledError, _Lost) as error:
-        raise HixdrError(f"{address}: the cluster gave up on the scan ({error}). Look at its log.") from error
+    except (dask.KilledWorker, _Lost) as error:
+        raise HixdrError(f"{address}: a chunk could not be parsed ({error}). Look at the workers' logs.") from error
+    except (CancelledError, dask.client.ClosedClientError) as error:
+        raise _broken(address) from error
+
+
+def _broken(address: str) -> HixdrError:
+    return HixdrError(f"{address}: the link to the scheduler broke. Look at its log, and scan again.")
