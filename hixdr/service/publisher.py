@@ -25,6 +25,8 @@ Fetch = Callable[[Collection[int]], Mapping[int, Original]]
 _MEDIUM = SEVERITIES["medium"]
 # How long after its end an incident can still change. Weak findings are folded by the week.
 _FOLLOWED, _FOLLOWED_IF_LOW = (days * 86_400 * MICROS for days in (30, 8))
+# In log-odds. It may change what the policy does, so it is stored at once.
+_NOTABLE_RISE = 0.1
 _AT_ONCE = 200  # incidents in one transaction
 # Of this many findings, the lines are copied and the scenes kept. The Internet's noise has thousands.
 _COPIED, _COPIED_IF_LOW, _SCENES = 500, 20, 8
@@ -35,7 +37,7 @@ _PRECEDENCE: tuple[Status, ...] = ("open", "acknowledged", "closed", "false")
 class Scope(Enum):
     # Some findings may be missing from view, so only news is stored.
     PARTIAL = 1
-    # Changes of severity or of the findings that are worth reading.
+    # Rises, changes of severity, and changes of the findings that are worth reading.
     GIST = 2
     WHOLE = 3
 
@@ -198,10 +200,12 @@ def _prints(stories: pl.DataFrame) -> dict[str, _Print]:
 def _is_due(last: _Print | None, now: _Print, scope: Scope) -> bool:
     if scope is Scope.WHOLE:
         return last != now
-    if last is None or severity_of(last.log_odds) != severity_of(now.log_odds):
-        has_risen = now.log_odds >= _MEDIUM and (last is None or now.log_odds > last.log_odds)
-        return has_risen or (last is not None and scope is Scope.GIST)
-    return scope is Scope.GIST and last.gist != now.gist
+    if last is None:
+        return now.log_odds >= _MEDIUM
+    is_other_severity = severity_of(last.log_odds) != severity_of(now.log_odds)
+    if now.log_odds >= _MEDIUM and now.log_odds > last.log_odds + (0 if is_other_severity else _NOTABLE_RISE):
+        return True
+    return scope is Scope.GIST and (is_other_severity or last.gist != now.gist)
 
 
 def _status(incident: Incident, parts: Sequence[_Part], is_news: bool) -> Status:
