@@ -140,7 +140,7 @@ def recover(name: str, steady: Site, site: Site, store: Store, seed: int, thorou
     state, now = triaged(site, store)
     context = context_for(SETTINGS)
     print(
-        f"{name}: update due {(now - CHANGE) / HOUR:.1f} h after the change, on {len(verdicts.listed(store))} verdicts. "
+        f"{name}: update due after {(now - CHANGE) / HOUR:.1f} h, on {len(verdicts.listed(store))} verdicts. "
         f"False findings with no change: {false_findings(steady, State(), 0, context)}, "
         f"with no update: {false_findings(site, state, now, context)}",
         flush=True,

@@ -39,7 +39,7 @@ class Marked(Allowance):
     ceiling: float | None = None
 
     @model_validator(mode="after")
-    def _names_something(self) -> Self:  # type: ignore[override]
+    def _names_something(self) -> Self:
         return self
 
 

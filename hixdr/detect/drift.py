@@ -1,8 +1,8 @@
 """Tell when a site's traffic is unlike any that it has had.
 
 Each quarter hour is a histogram of every event feature. Each feature is compared with the most similar quarter hour of
-the last eight days, so a night is measured against nights and no clock is needed. No host gives more than a few records,
-since what one machine does is a matter for the detectors.
+the last eight days, so a night is measured against nights and no clock is needed. No host gives more than a few
+records, since what one machine does is a matter for the detectors.
 """
 
 from dataclasses import dataclass
@@ -83,7 +83,7 @@ def quarters_of(measured: Measurements) -> list[Quarter]:
     bins = np.hstack([(events.numbers[rows] * (BINS - 1) + 0.5).astype(np.int32), events.categories[rows]])
     bins += np.arange(len(FEATURES), dtype=np.int32) * BINS
     sizes = hosts.group_by("window", maintain_order=True).agg(total=pl.sum("taken"), most=pl.max("taken"))
-    parts = np.split(bins, sizes["total"].cum_sum())
+    parts = np.split(bins, sizes["total"].cum_sum().to_list())
     counts = (np.bincount(own.ravel(), minlength=len(FEATURES) * BINS).reshape(-1, BINS) for own in parts)
     return [
         Quarter(window // QUARTER, own, most / total)

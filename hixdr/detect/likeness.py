@@ -74,7 +74,7 @@ def rule_from(name: str, tokens: Sequence[Codes]) -> dict[str, Any]:
 
 
 def _ramp(feature: str, edge: float, way: int) -> list[float] | None:
-    """From where the kind ends to where it holds in full, below (-1) or above (1) its examples. None if it has no end."""
+    """From where the kind ends to where it holds in full, below (-1) or above (1) its examples. None for no end."""
     is_share = MOST[feature] == 1
     end, full = (edge + way * added if is_share else (edge + 1) * factor**way - 1 for factor, added in (_END, _FULL))
     return [round(max(end, 0), 3), round(full, 3)] if 0.01 < full < MOST[feature] else None

@@ -91,7 +91,7 @@ def _unmarked(results: pl.DataFrame, names: Sequence[str], marks: pl.DataFrame) 
     met = results.select(*names, "end", "log_odds").with_row_index().join(marks, on=names, nulls_equal=True)
     within = (pl.col("end") <= pl.col("until"), pl.col("log_odds") <= pl.col("ceiling"))
     covered = met.filter(limit.fill_null(True) for limit in within)["index"]
-    return results.filter(~pl.int_range(pl.len(), dtype=covered.dtype).is_in(covered.implode()))
+    return results.filter(~pl.int_range(pl.len()).is_in(covered.cast(pl.Int64).implode()))
 
 
 def _matched(rows: pl.DataFrame, tests: Sequence[_Test]) -> pl.Series:

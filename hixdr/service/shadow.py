@@ -40,8 +40,8 @@ class Shadow(Watcher):
             by_current=pl.col("apart") + weights.networks_term(now) >= _READ,
             by_candidate=pl.col("apart") + weights.networks_term(networks.cascade.in_scenes(scenes, slots)) >= _READ,
         )
-        rows = rows.filter(pl.col("by_current") | pl.col("by_candidate")).group_by("behaviour")
-        reports = rows.agg(pl.any("by_current", "by_candidate"), pl.first("origin"))
+        rows = rows.filter(pl.col("by_current") | pl.col("by_candidate"))
+        reports = rows.group_by("behaviour").agg(pl.any("by_current", "by_candidate"), pl.first("origin"))
         shadow = candidate.shadow
         if shadow.both + shadow.only_current + shadow.only_candidate < _MOST_REPORTS:
             store.db.executemany(

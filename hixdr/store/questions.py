@@ -1,4 +1,4 @@
-"""What is worth an analyst's opinion, though it was not reported: one of each cluster of new or uncertain behaviours."""
+"""What is worth an analyst's opinion, though not reported: one of each cluster of new or uncertain behaviours."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""A bounded sample of the site's behaviours: the doubtful ones to ask about, and plain ones to hold an update steady."""
+"""A bounded sample of the site's behaviours: doubtful ones to ask about, and plain ones to hold an update steady."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import polars as pl
 
 from hixdr.detect.scenes import token_in
 from hixdr.detect.tokens import Codes
+from hixdr.features.clock import DAY
 from hixdr.features.ids import joint_id
 from hixdr.store.database import Store
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # In log-odds: from 3 in 100.
 DOUBTFUL = -3.5
 _KEPT, _PER_WINDOW = 2000, 50  # of each sort
+_KEPT_FOR = 30 * DAY
 _LONGEST_ABOUT = 400
 
 
@@ -95,6 +97,7 @@ def note(store: Store, judged: "Judged") -> None:
     )
     oldest = "SELECT rowid FROM samples WHERE doubtful = ? ORDER BY window DESC LIMIT -1 OFFSET ?"
     store.db.executemany(f"DELETE FROM samples WHERE rowid IN ({oldest})", [(0, _KEPT), (1, _KEPT)])
+    store.db.execute("DELETE FROM samples WHERE window < ?", [rows.select(pl.min("window")).item() - _KEPT_FOR])
 
 
 def select(store: Store, where: str, values: Sequence[object] = ()) -> list[Sample]:

@@ -73,7 +73,7 @@ class Tally:
 def give(
     store: Store, id: str, attack: bool, who: str, note: str = "", *, name: str | None = None, whole: bool = False
 ) -> Given:
-    """Of a mixed incident, this takes only the strongest behaviour that has no mark yet, unless it is for the `whole`."""
+    """Of a mixed incident, this takes only the strongest behaviour with no mark yet, unless it is for the `whole`."""
     with store.transaction():
         stored = incidents.follow(store, id)
         incident = stored.incident
@@ -133,7 +133,7 @@ def put(store: Store, verdict: Verdict) -> Verdict:
 
 
 def take_back(store: Store, id: str, who: str) -> Verdict:
-    """Forget the last verdict on an incident or question, with its marks. An incident that was put away is open again."""
+    """Forget the last verdict on an incident or question, with its marks. A false incident is open again."""
     with store.transaction():
         verdict = on(store, id.strip().lower()) or on(store, incidents.follow(store, id).incident.id)
         if not verdict:
@@ -201,5 +201,6 @@ def _with_same_ends(findings: Sequence[Finding]) -> list[Finding]:
 
 def _verdict(row: sqlite3.Row | dict[str, Any]) -> Verdict:
     fields: dict[str, Any] = dict(row)
-    fields.update(at=datetime.fromtimestamp(fields["at"], UTC))
-    return Verdict(**fields | {name: bool(fields[name]) for name in ("attack", "reported")})
+    fields.update({name: bool(fields[name]) for name in ("attack", "reported")})
+    fields["at"] = datetime.fromtimestamp(fields["at"], UTC)
+    return Verdict(**fields)

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from hixdr.errors import HixdrError
 from hixdr.models.bundle import SHIPPED, checksums, load_file
@@ -188,7 +188,7 @@ def _tidy(store: Store) -> None:
 def _version(store: Store, row: sqlite3.Row, base: str) -> Version:
     query = "SELECT by_current, by_candidate, count(*) FROM shadow_reports WHERE version = ? GROUP BY 1, 2"
     counts = {(current, candidate): count for current, candidate, count in store.db.execute(query, [row["number"]])}
-    trial = {
+    trial: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(row["trial"]).items()
     }
     return Version(

@@ -42,6 +42,12 @@ def test_every_kind_that_can_be_worth_reading_has_an_attack_here():
     assert {rule.kind for rule in load_rules().values()} - weak_only == {kind for kind, _, _ in ATTACKS.values()}
 
 
+def test_a_burst_of_retries_is_no_beacon_at_any_severity(scan):
+    found = scan(HARMLESS["a burst of retries"](), "--min-severity", "low")
+
+    assert "beacon" not in {finding["kind"] for incident in found for finding in incident["findings"]}
+
+
 def test_a_beacon_is_told_in_measured_values(scan):
     neighbours = [record for n in range(3) for record in browsing(f"10.0.1.{n + 1}", 6 * HOUR, seed=n)]
 

@@ -11,7 +11,7 @@ from hixdr.service import updates
 from hixdr.store import chain, versions
 from hixdr.store.database import Store
 from tests.behaviours import beacon, times
-from tests.logs import DAY, HOST, HOUR, conn
+from tests.logs import DAY, HOUR, STRANGER, conn
 from tests.running import eventually
 
 PASSED = versions.Trial(400, (390, 389), 900, (9, 8), 3, (3, 3), 12, (12, 2))
@@ -19,9 +19,9 @@ AUTOMATIC = LearningSettings(promote="automatic")
 
 
 def agents(first, start=0):
-    """The same program on five machines, each with a relay of its own."""
-    ends = ({"src": f"10.0.4.{n}", "dst": f"198.18.{n}.1", "port": 7451} for n in range(first, first + 5))
-    return [record for own in ends for record in beacon(45, 3 * HOUR, 0.05, start, **own)]
+    """The same program on five machines, each connected to a relay of its own."""
+    session = {"port": 4801, "duration": 5 * HOUR, "service": None}
+    return [conn(start, f"10.0.4.{n}", f"198.18.{n}.1", **session) for n in range(first, first + 5)]
 
 
 def add_version(site, trial=PASSED):
@@ -43,17 +43,17 @@ def test_an_update_learns_the_verdicts_runs_in_shadow_and_judges_only_once_promo
         eventually(lambda: job.turn(store) or versions.listed(store), 1200)
         assert not updates.is_due(store, LearningSettings())
     job.close()
-    attack = beacon(start=2 * DAY, port=4444)
+    attack = beacon(start=3 * DAY, port=4444)
 
-    assert len(site.scan(agents(10, 2 * DAY) + attack)) == 2
+    assert [len(site.scan(records)) for records in (agents(10, 2 * DAY), attack)] == [1, 1]
     candidate, _ = site.listed("models")
     assert (candidate["status"], candidate["who"], candidate["faults"]) == ("shadow", "hixdr", [])
-    assert candidate["shadow"] == {"hours": 6, "both": 1, "only_current": 5, "only_candidate": 0}
+    assert candidate["shadow"] == {"hours": 6.25, "both": 1, "only_current": 5, "only_candidate": 0}
 
     site("models", "promote")
-    assert [incident["host"] for incident in site.scan(agents(20, 2 * DAY) + attack)] == [HOST]
+    assert [len(site.scan(records)) for records in (agents(20, 2 * DAY), attack)] == [0, 1]
     site("models", "rollback")
-    assert len(site.scan(agents(30, 2 * DAY) + attack)) == 2
+    assert len(site.scan(agents(30, 2 * DAY))) == 1
 
 
 def test_with_no_verdict_there_is_no_update(site):
@@ -132,11 +132,12 @@ def test_an_incredible_label_pulls_less_than_a_doubtful_one():
     assert abs(margins.grad[0]) < abs(margins.grad[1]) / 50
 
 
-def test_an_upload_that_grows_for_days_is_still_reported(site):
-    moments = list(times(HOUR / 2, 5 * DAY, 0.9))
-    sizes = [int(2e8 * (4 / 3) ** min((at - 4 * DAY) / (6 * HOUR), 0)) for at in moments]
+def test_an_upload_that_grows_for_days_stays_on_record_and_is_asked_about(site):
+    moments = list(times(HOUR / 2, 7 * DAY, 0.9))
+    sizes = [int(2e9 * (4 / 3) ** min((at - 6 * DAY) / (6 * HOUR), 0)) for at in moments]
     records = [conn(at, sent=size, received=size // 100, duration=60) for at, size in zip(moments, sizes, strict=True)]
 
-    (incident,) = site.scan(records)
+    found = site.scan(records, "--min-severity", "low")
 
-    assert incident["findings"][0]["kind"] == "bulk_upload"
+    assert {"bulk_upload", "surge"} <= {finding["kind"] for incident in found for finding in incident["findings"]}
+    assert any(STRANGER in question["summary"] for question in site.listed("questions"))

@@ -18,7 +18,7 @@ from hixdr.features.memory import Array
 from hixdr.learn.export import to_onnx
 from hixdr.learn.hybrid.build import load_parts, save_parts
 from hixdr.learn.seed import reseed
-from hixdr.learn.update.known import HARMLESS, Cases, load_known
+from hixdr.learn.update.known import HARMLESS, Cases, grafted, load_known
 from hixdr.learn.update.training import Recipe, teach
 from hixdr.models.bundle import copy_bundle, load_model, save_model
 from hixdr.store import examples, samples, versions
@@ -48,7 +48,8 @@ def train(store: Store, draft: Path, recipe: Recipe, seed: int) -> versions.Tria
     worth = np.array([sizes[one.verdict] ** -0.5 for one in judged])
     # Nobody has vouched for these, so they are only kept from rising. An attacker cannot make them teach anything.
     plain = samples.select(store, "NOT doubtful")
-    kept = Cases.joined([replayed, _cases(plain, [HARMLESS] * len(plain))])
+    kept = Cases.joined([replayed, grafted(replayed, taught, seed), _cases(plain, [HARMLESS] * len(plain))])
+    tried = Cases.joined([tried, grafted(tried, taught, seed)])
 
     reseed(seed)
     parts, before = load_parts(base), load_networks(base)

@@ -13,8 +13,9 @@ import polars as pl
 
 from hixdr.detect.cascade import Cascade
 from hixdr.detect.detector import load_weights
-from hixdr.detect.tokens import LAYOUT, Codes
+from hixdr.detect.tokens import COLUMN, LAYOUT, WIDTH, Codes
 from hixdr.errors import HixdrError
+from hixdr.features.hosts import SETTING
 from hixdr.features.memory import Array, Memory
 from hixdr.learn.hybrid import calibration
 from hixdr.learn.hybrid.build import load_rule_layer
@@ -30,6 +31,9 @@ _SITES, _SEED = 700, 7000
 _PER_ATTACK = 2
 # Harmless behaviours are kept from these log-odds up, and one in so many of the rest.
 _NEAR, _ONE_IN = -4.0, 60
+_OF_THE_SITE = [COLUMN[name] for name in (*SETTING, "watched_hours", "alone_among")]
+# Added to an attack's number, so that its graft counts as another.
+_GRAFTED = 1 << 56
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,15 @@ class Cases:
     def attacked(self) -> Array:
         return np.asarray(self.attacks != HARMLESS)
 
+    @property
+    def places(self) -> Array:
+        """Where each one's token lies in its scene."""
+        return np.asarray(self.slots[:, None] * WIDTH + np.arange(WIDTH))
+
+    @property
+    def tokens(self) -> Codes:
+        return np.take_along_axis(self.scenes, self.places, axis=1)
+
     @classmethod
     def joined(cls, parts: Sequence["Cases"]) -> "Cases":
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
@@ -65,6 +78,21 @@ def load_known() -> tuple[Cases, Cases]:
             raise HixdrError(f"{KNOWN}: was made for other features than this hixdr uses. Install hixdr again.")
         cases = Cases(stored["scenes"].T.copy(), *(stored[name] for name in ("slots", "apart", "attacks")))
         return cases[~stored["tried"]], cases[stored["tried"]]
+
+
+def grafted(known: Cases, site: Cases, seed: int) -> Cases:
+    """Known attacks as they would look at the site: each takes the place of a token of its type in one of its scenes.
+
+    Without these, the easiest way to meet a verdict is to learn that nothing at this site is an attack.
+    """
+    rng, types = np.random.default_rng(seed), site.tokens[:, 0]
+    firsts = np.unique(known.attacks, return_index=True)[1]
+    attacks = known[firsts[known.attacked[firsts] & np.isin(known.tokens[firsts, 0], types)]]
+    hosts = site[np.array([rng.choice(np.flatnonzero(types == own)) for own in attacks.tokens[:, 0]], int)]
+    tokens = attacks.tokens
+    tokens[:, _OF_THE_SITE] = hosts.tokens[:, _OF_THE_SITE]
+    np.put_along_axis(hosts.scenes, hosts.places, tokens, axis=1)
+    return Cases(hosts.scenes, hosts.slots, attacks.apart, attacks.attacks + _GRAFTED)
 
 
 def build_known(scenarios: Sequence[Scenario], bundle: Path, seed: int) -> dict[str, int]:

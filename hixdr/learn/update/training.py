@@ -29,12 +29,12 @@ _REPRIORITISE_EVERY = 60
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 300
-    rate: float = 1e-3
+    steps: int = 240
+    rate: float = 3e-3
     # Huber's epsilon: the share of labels that may be hostile.
     contamination: float = 0.05
     replay: float = 30.0
-    consolidation: float = 1000.0
+    consolidation: float = 300.0
 
 
 def teach(hybrid: Hybrid, fusion: Weights, taught: Cases, worth: Array, kept: Cases, recipe: Recipe) -> None:
