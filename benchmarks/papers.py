@@ -246,6 +246,8 @@ def main() -> None:
     with ProcessPoolExecutor(arguments.workers, multiprocessing.get_context("spawn")) as pool:
         pending = {pool.submit(measure, setup, job): job for job in jobs}
         for done in as_completed(pending):
+            if done.exception():
+                pool.shutdown(cancel_futures=True)
             job, (figures, content) = pending[done], done.result()
             record(job, figures)
             if content and job == Job(job.dataset, job.preset, 1) and job.preset in PRESETS:

@@ -22,6 +22,7 @@ _HARMLESS_LABELS = ("normal", "benign", "0", "false", "no")
 _FAMILY_OF = {attack: family for family, attacks in NSL_KDD["families"].items() for attack in attacks}
 _ROW_NUMBER = re.compile(r"id|index|unnamed: \d+|__index_level_\d+__|(\.\d+)?")
 _MISSING = ["-", "?", "na", "n/a", "#n/a", "nan", "none", "null"]
+_GROUPED = r"^-?[1-9]\d{0,2}(([,'\s]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+)$"
 _LEAST_NUMERIC = 0.9
 
 
@@ -145,9 +146,13 @@ def _class_names(labels: pl.Series) -> pl.Series:
 def _typed(cells: pl.Series, numeric: bool | None, where: str, warn: Callable[[str], None]) -> pl.Series:
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
-        # A comma is a decimal mark, unless it stands beside a point or another comma.
-        grouped = cells.str.contains(r"^-?\d{1,3}(,\d{3})+\.\d*$|^-?\d{1,3}(,\d{3}){2,}$").any()
-        numbers = cells.str.replace_all(",", "" if grouped else ".", literal=True).cast(pl.Float64, strict=False)
+        odd = cells.filter(numbers.is_null() & cells.str.contains(r"^-?\d[\d.,'\s]*$"))
+        numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        # 1,234 is a fraction only where other cells show that the comma is a decimal mark.
+        grouped = odd.filter(odd.str.contains(_GROUPED))
+        if len(grouped) and (len(grouped) == len(odd) or not grouped.str.contains(r"^-?\d+,\d+$").all()):
+            example = f'"{cells.name}" holds "{grouped[0][:40]}"'
+            raise HixdrError(f"{where}: {example}. Save numbers with a decimal point and no thousands separator.")
     words = cells.filter(numbers.is_null() & ~cells.is_in(_MISSING))
     is_numeric = numbers.count() >= _LEAST_NUMERIC * (numbers.count() + len(words))
     if numeric and not is_numeric:
