@@ -184,13 +184,14 @@ class Queue(_Drawing):
 
     def step(self, actions: Choices) -> Step:
         place = np.arange(self.num_envs), actions
-        true, value = self._true[place], np.exp(self._seen[place][:, VALUE])
+        true = self._true[place]
+        reward = np.exp(self._seen[place][:, VALUE], dtype=np.float32) * true.astype(np.float32)
         self._seen = self._seen.copy()
         self._seen[place], self._true[place] = 0, False
         self._read += 1
         info = {"true": true, "final_obs": self._seen}
         ends = np.full(self.num_envs, self._read == QUEUE)
-        return self._fill() if ends[0] else self._seen, true * value, ends, np.zeros_like(ends), info
+        return self._fill() if ends[0] else self._seen, reward, ends, np.zeros_like(ends), info
 
     def _fill(self) -> Floats:
         facts, aimed, true = self._draw(self.num_envs * QUEUE)
