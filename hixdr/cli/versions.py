@@ -75,9 +75,9 @@ def update(
     from hixdr.store.database import Store, operator
 
     with Store(state) as store:
-        from hixdr.learn.update import candidate
+        from hixdr.learn.update import candidate, training
 
-        recipe = candidate.Recipe(steps=round(candidate.Recipe.steps * effort))
+        recipe = training.Recipe(steps=round(training.Recipe.steps * effort))
         version = candidate.update(store, HIXDR if unasked else operator(), recipe)
     advice = "The models in force stay." if version.trial.faults else "It runs in shadow until `hixdr models promote`."
     print_facts([("Trained", f"version {version.number}. {_account(version)}"), ("Next", advice)])

@@ -7,6 +7,7 @@ import polars as pl
 from hixdr.detect.detector import load_networks
 from hixdr.detect.severity import SEVERITIES
 from hixdr.engine import Judged
+from hixdr.errors import HixdrError
 from hixdr.features.clock import QUARTER
 from hixdr.store import samples, versions
 from hixdr.store.database import Store
@@ -27,6 +28,12 @@ class Shadow(Watcher):
         if not candidate or not judged.judgement.verdicts:
             return
         number = candidate.number
+        try:
+            networks = self._networks(versions.folder_of(store, number))
+        except HixdrError as error:
+            # Detection does not stop for a model that has no say in it.
+            versions.drop(store, number, str(error))
+            return
         (last,) = store.db.execute("SELECT last_window FROM versions WHERE number = ?", [number]).fetchone()
         windows = judged.judgement.tokens.windows["window"]
         if (windows := windows.filter(windows > last)).is_empty():
@@ -34,7 +41,6 @@ class Shadow(Watcher):
         rows = samples.tokens_of(judged).filter(pl.col("slot") > 0, pl.col("window") > last)
         rows = rows.filter(pl.int_range(pl.len()).over("window") < _PER_WINDOW)
         scenes, slots = judged.judgement.verdicts.seen(rows["token"].to_numpy()), rows["slot"].to_numpy()
-        networks = self._networks(versions.folder_of(store, number))
         now, weights = judged.judgement.verdicts.tokens["log_odds"][rows["token"]].to_numpy(), networks.weights
         rows = rows.with_columns(
             by_current=pl.col("apart") + weights.networks_term(now) >= _READ,

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from importlib.util import find_spec
 
 from hixdr.config.learning import LearningSettings
@@ -12,29 +13,28 @@ from hixdr.store.chain import HIXDR
 from hixdr.store.database import Store
 from hixdr.store.duties import LEARNED
 
-# The time of the newest verdict that an update has been started for.
-_TAUGHT_UNTIL = "taught_until"
+# When an update last ended in an error. Only newer verdicts start another.
+_FAILED_AT = "update_failed_at"
 # Examples from new verdicts that it takes: after drift, and at any time.
 _AFTER_DRIFT, _ANY_TIME = 3, 30
 
 
-def can_train() -> bool:
-    return all(map(find_spec, ("torch", "onnxscript")))
+def _can_train() -> bool:
+    return all(map(find_spec, ("torch", "onnxscript", "sklearn")))
 
 
 def is_due(store: Store, settings: LearningSettings) -> bool:
     """Only verdicts can say whether a change is harmless, so drift alone starts nothing."""
-    query = "SELECT count(*) FROM examples JOIN verdicts ON subject = verdict WHERE slot > 0 AND at > ?"
-    (new,) = store.db.execute(query, [store.fact(_TAUGHT_UNTIL, 0)]).fetchone()
+    (new,) = store.db.execute(
+        "SELECT count(*) FROM examples JOIN verdicts ON subject = verdict"
+        " WHERE slot > 0 AND at > max(?, (SELECT coalesce(max(made_at), 0) FROM versions))",
+        [store.fact(_FAILED_AT, 0)],
+    ).fetchone()
     if new < _AFTER_DRIFT or (
         (candidate := versions.with_status(store, "shadow")) and not _has_run(candidate, settings)
     ):
         return False
     return bool(new >= _ANY_TIME or drift.current(store) or drift.fall(store))
-
-
-def note_start(store: Store) -> None:
-    store.set_fact(_TAUGHT_UNTIL, store.db.execute("SELECT coalesce(max(at), 0) FROM verdicts").fetchone()[0])
 
 
 def promote_if_ready(store: Store, settings: LearningSettings) -> None:
@@ -48,7 +48,7 @@ class Updates:
     name = "updates"
 
     def __init__(self, settings: LearningSettings) -> None:
-        self._settings, self._trains = settings, settings.update == "automatic" and can_train()
+        self._settings, self._trains = settings, settings.update == "automatic" and _can_train()
         self._seen: tuple[object, ...] = ()
         self._process: subprocess.Popen[bytes] | None = None
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the job)
@@ -59,6 +59,7 @@ class Updates:
                 return
             failed, self._process, self._seen = self._process.returncode, None, ()
             if failed:
+                store.set_fact(_FAILED_AT, time.time())
                 self._errors.seek(0)
                 said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise HixdrError(f"The update of the models ended with status {failed}. {said}")
@@ -72,7 +73,6 @@ class Updates:
         self._seen = seen
         promote_if_ready(store, self._settings)
         if self._trains and is_due(store, self._settings):
-            note_start(store)
             self._errors.seek(0)
             self._errors.truncate()
             # -P: nothing is imported from the folder in which the service happens to run.

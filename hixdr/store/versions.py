@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from hixdr.errors import HixdrError
 from hixdr.models.bundle import SHIPPED, checksums, load_file
-from hixdr.store.chain import record
+from hixdr.store.chain import HIXDR, record
 from hixdr.store.database import Store
 from hixdr.store.duties import LEARNED
 
@@ -124,6 +124,11 @@ def add(store: Store, draft: Path, trial: Trial, who: str) -> Version:
         draft.rename(folder)
     _tidy(store)
     return load(store, number)
+
+
+def drop(store: Store, number: int, why: str) -> None:
+    store.db.execute("UPDATE versions SET status = 'dropped' WHERE number = ?", [number])
+    record(store, HIXDR, "dropped", "versions", {"version": number, "why": why})
 
 
 def load(store: Store, number: int) -> Version:

@@ -86,6 +86,8 @@ def test_a_candidate_that_forgets_attacks_or_is_damaged_cannot_be_promoted(site)
     assert "5 fewer of the known attacks" in site("models", "promote", forgetful).err
     assert "checksum" in site("models", "promote", damaged).err
     assert statuses(site) == {forgetful: "failed", damaged: "shadow", 0: "current"}
+    assert len(site.scan(beacon())) == 1
+    assert statuses(site)[damaged] == "dropped"
 
 
 def test_a_version_is_set_aside_when_the_models_under_it_change(site, tmp_path):
@@ -121,6 +123,7 @@ def test_an_update_that_fails_shows_its_cause(site, monkeypatch):
         store.folder = site.state / "gone"
         with pytest.raises(HixdrError, match="holds no state"):
             eventually(lambda: job.turn(store), 600)
+        assert not updates.is_due(store, LearningSettings())
     job.close()
 
 

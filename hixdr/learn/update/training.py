@@ -8,6 +8,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -53,7 +54,7 @@ def teach(hybrid: Hybrid, fusion: Weights, taught: Cases, worth: Array, kept: Ca
 
     @torch.no_grad()
     def kept_margins() -> Tensor:
-        return torch.cat([margins(kept[rows.numpy()]) for rows in torch.arange(len(kept)).split(1024)])
+        return torch.cat([margins(kept[rows]) for rows in np.array_split(np.arange(len(kept)), len(kept) // 1024 + 1)])
 
     parameters = list(hybrid.eval().parameters())
     anchors = [parameter.detach().clone() for parameter in parameters]
