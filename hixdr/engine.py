@@ -4,6 +4,7 @@ A step does no I/O and reads no clock. It holds back the events of the open wind
 window by what came before it alone, so the way the input is cut into batches changes nothing.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
@@ -57,6 +58,11 @@ class Context:
     tell_activity: bool = False
     # A cluster's shard brings its own kind, which knows its hosts and hears from the other shards.
     memory: Callable[[Tables], Memory] = Memory
+
+    @property
+    def is_shard(self) -> bool:
+        """Shards hear from each other in a fixed order, so none may work ahead or cut a batch by itself."""
+        return self.memory is not Memory
 
 
 @dataclass(frozen=True)
@@ -138,20 +144,13 @@ def _number_windows(quarters: Array, open_window: int) -> Array:
 
 def _judge(tables: Tables, batches: Iterator[pl.DataFrame], context: Context) -> Iterator[tuple[Tables, Judged]]:
     """Measuring reads no table that judging writes, so the next batch is measured while this one is judged."""
-    put_back: list[pl.DataFrame] = []
-
-    def begin_next(tables: Tables) -> _Begun | None:
-        events = put_back.pop() if put_back else next(batches, None)
-        return None if events is None else _begin(tables, events, context)
-
-    # Shards hear from each other in a fixed order.
-    may_overlap, cap = THREADS > 1 and context.memory is Memory, context.max_state_rows
+    queue, cap = _Queue(batches, context), context.max_state_rows
     with side_by_side() as pool:
         coming: Future[_Begun | None] | None = None
-        while begun := coming.result() if coming else begin_next(tables):
+        while begun := coming.result() if coming else queue.begin(tables):
             events, memory, coming = begun.measured.batch.events, Memory({**tables, **begun.changed}), None
-            if may_overlap and not memory.exceeds(cap):
-                coming = pool.submit(begin_next, memory.trimmed(events["window"][-1], cap))
+            if THREADS > 1 and not context.is_shard and not memory.exceeds(cap):
+                coming = pool.submit(queue.begin, memory.trimmed(events["window"][-1], cap))
             finished = _finish(tables, begun, context)
             del begun, memory
             if finished:
@@ -160,17 +159,46 @@ def _judge(tables: Tables, batches: Iterator[pl.DataFrame], context: Context) ->
                 continue
             # Rows must be evicted after the very window that overfills a table, so find it by halves.
             if coming and (too_early := coming.result()):
-                put_back.append(too_early.measured.batch.events)
-            starts = np.flatnonzero(changes(events["window"].to_numpy()))
-            middle = int(starts[len(starts) // 2])
-            put_back += [events.slice(middle), events.head(middle)]
+                queue.put_back(too_early.measured.batch.events)
+            queue.put_back(*_cut(events, len(events) // 2))
             coming = too_early = None
 
 
-def _begin(tables: Tables, events: pl.DataFrame, context: Context) -> _Begun:
-    memory = context.memory(tables)
-    measured = measure(memory, events, context.site, context.read_meaning)
-    return _Begun(measured, {name: table for name, table in memory.tables.items() if table is not tables.get(name)})
+class _Queue:
+    """The closed windows that wait to be measured."""
+
+    def __init__(self, batches: Iterator[pl.DataFrame], context: Context) -> None:
+        self._batches, self._context = batches, context
+        self._first: list[pl.DataFrame] = []
+        # The rows that each table last gained for a record.
+        self._growth: dict[str, float] = {}
+
+    def put_back(self, *parts: pl.DataFrame) -> None:
+        self._first[:0] = filter(len, parts)
+
+    def begin(self, tables: Tables) -> _Begun | None:
+        """Measure the next batch, or as much of it as the tables are likely to have room for."""
+        events, context = self._first.pop(0) if self._first else next(self._batches, None), self._context
+        if events is None:
+            return None
+        sizes = Counter({name: len(table) for name, table in tables.items()})
+        rooms = [(context.max_state_rows - sizes[name]) / rows for name, rows in self._growth.items() if rows > 0]
+        if rooms and min(rooms) < len(events) and not context.is_shard:
+            events, rest = _cut(events, max(int(min(rooms)), 0))
+            self.put_back(rest)
+
+        memory = context.memory(tables)
+        measured = measure(memory, events, context.site, context.read_meaning)
+        changed = {name: table for name, table in memory.tables.items() if table is not tables.get(name)}
+        self._growth = {name: (len(table) - sizes[name]) / len(events) for name, table in changed.items()}
+        return _Begun(measured, changed)
+
+
+def _cut(events: pl.DataFrame, row: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Before this row's window, or after it if that is the first."""
+    windows = events["window"].to_numpy()
+    place = int(np.searchsorted(windows, windows[row]) or np.searchsorted(windows, windows[row], "right"))
+    return events.head(place), events.slice(place)
 
 
 def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, Judged] | None:

@@ -89,6 +89,25 @@ def test_eviction_and_crowded_windows_do_not_depend_on_the_batches(busy_site, pl
         assert outcome(cut(events, places), tight)[0] == outcome([events], tight)[0]
 
 
+def test_no_window_is_lost_or_repeated_when_only_the_verdicts_tables_overfill(busy_site, monkeypatch):
+    """The next batch has been measured by then, and must be measured again."""
+    events = busy_site.head(3000)
+    real_watch, batches = engine.watch, []
+
+    def filling(memory, hosts):
+        rows = CONTEXT.max_state_rows * (len(batches) == 1) + 1
+        batches.append(hosts)
+        memory.tables["filler"] = pl.select(key=pl.int_range(rows), expires=pl.int_range(rows))
+        return real_watch(memory, hosts)
+
+    expected, _ = outcome([events])
+    monkeypatch.setattr(engine, "watch", filling)
+    incidents, scores = outcome(events.iter_slices(1000))
+
+    assert len(batches) == 5
+    assert (incidents, len(scores)) == (expected, len(events))
+
+
 def test_a_step_leaves_its_state_as_it_was(busy_site):
     state, _ = step(State(), busy_site.head(5000), CONTEXT)
     copies = {

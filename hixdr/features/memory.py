@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 EVICTION_ORDER = ("active_windows", "expires", "key")
+_MANY_ROWS = 10_000
 
 
 class Memory:
@@ -52,7 +53,9 @@ class Memory:
 
 
 def sorted_by(rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """A stable sort. Polars sorts by each of three columns in a fraction of the time that it takes for all at once."""
+    """A stable sort. Polars sorts many rows by each of three columns in a third of the time that all at once take."""
+    if len(rows) < _MANY_ROWS:
+        return rows.sort(columns, maintain_order=True)
     order = rows.select(columns).with_row_index("place")
     for column in reversed(columns):
         order = order.sort(column, maintain_order=True).drop(column)

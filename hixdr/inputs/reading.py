@@ -72,8 +72,8 @@ class Reading:
         if not any(tally.used for tally in self.logs):
             raise HixdrError(counting.why_unusable(self.logs))
 
-    def batches(self, rows: int = 130_000) -> Iterator[pl.DataFrame]:
-        """All events, ordered by `hixdr.seen` and then by origin, in frames of about `rows`."""
+    def batches(self, rows: int = 190_000) -> Iterator[pl.DataFrame]:
+        """All events, ordered by `hixdr.seen` and then by origin, in frames of about `rows`, or fewer wide ones."""
         return map(schema.conform, self._sorter.batches(rows))
 
     def originals(self, origins: Iterable[int]) -> dict[int, str]:

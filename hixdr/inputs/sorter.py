@@ -18,6 +18,8 @@ _KEY = [SEEN, ORIGIN]
 _SAMPLE_EVERY = 256
 _ROWS_PER_DISK_BLOCK = 4096
 _STRING_VIEW_BYTES = 16
+# Judging a batch takes about ten times its size.
+_BATCH_BYTES = 48 << 20
 
 
 def _sorted(events: pl.DataFrame) -> pl.DataFrame:
@@ -55,14 +57,14 @@ class _Run:
 
 class Sorter:
     def __init__(self, memory: int, new_file: Callable[[], Path]) -> None:
-        self._memory_left = memory
+        self._memory, self._bytes = memory, 0
         self._new_file = new_file
         self._runs: list[_Run] = []
 
     def add(self, events: pl.DataFrame) -> None:
         if events.height:
-            self._memory_left -= _size(events)
-            self._runs.append(_Run(events, self._new_file() if self._memory_left < 0 else None))
+            self._bytes += _size(events)
+            self._runs.append(_Run(events, self._new_file() if self._bytes > self._memory else None))
 
     def use_own_times(self, logs: list[int]) -> None:
         """Place the events of these logs by their end times."""
@@ -78,10 +80,11 @@ class Sorter:
             return
         samples = pl.concat(run.samples.with_columns(run=number) for number, run in enumerate(self._runs)).sort(_KEY)
         run_of_sample = samples["run"].to_numpy()
+        heights = np.array([run.height for run in self._runs])
+        rows = min(rows, _BATCH_BYTES * int(heights.sum()) // self._bytes + 1)
         step = max(1, rows // _SAMPLE_EVERY)
         taken = np.zeros(len(self._runs), np.int64)
         reached = np.zeros(len(self._runs), np.int64)
-        heights = np.array([run.height for run in self._runs])
         for cut in range(step, samples.height + step, step):
             # A run's rows from its first sample at or past the cut cannot lie before the cut.
             reached += _SAMPLE_EVERY * np.bincount(run_of_sample[cut - step : cut], minlength=len(self._runs))
