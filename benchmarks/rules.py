@@ -2,13 +2,11 @@
 
 import argparse
 import gzip
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import race
+from timing import HIXDR, race
 
-HIXDR = Path(sys.executable).with_name("hixdr")
 PEER = "suricata -T"
 
 
