@@ -92,7 +92,8 @@ def jobs_for(dataset: str, seed: int, tiny: bool) -> Iterator[Job]:
     compared = [BOOSTING] if tiny else ["hixdr", "two-stage", BOOSTING]
     if dataset != "nsl-kdd":
         yield from (Job(dataset, preset, seed, duplicates=True) for preset in compared)
-    for family in FAMILIES.get(dataset, []):
+    # A model for each family takes too long to repeat for every seed.
+    for family in FAMILIES.get(dataset, []) if seed == 1 else []:
         yield from (Job(dataset, preset, seed, left_out=family) for preset in compared if preset != "two-stage")
 
 
@@ -206,7 +207,7 @@ def speed(content: bytes, test: Table, tiny: bool) -> dict[str, float]:
 
 
 def summary(measured: list[tuple[Job, dict[str, float]]]) -> list[dict[str, object]]:
-    """The mean over seeds, each of which gives the mean over the families that it left out."""
+    """The mean over seeds, and over the families that were left out."""
     gathered = defaultdict(lambda: defaultdict(list))
     for job, figures in measured:
         for metric, value in figures.items():
