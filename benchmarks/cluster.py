@@ -1,7 +1,7 @@
-"""How a scan's processor time divides among a cluster's processes: `python benchmarks/cluster.py LOG`.
+"""How a scan's processor time divides: `python benchmarks/cluster.py LOG`.
 
-All run on this machine, so the wall clock would say nothing. The times show what each machine of a real cluster would
-have to do, apart from the network.
+First the shards take turns in this process, with no Dask and no network. Then a real cluster runs on this machine, which
+must be quiet: Dask also spends time while it waits.
 """
 
 import hashlib
@@ -11,9 +11,31 @@ import subprocess
 import sys
 import time
 
-from distributed import LocalCluster
-
 os.environ["POLARS_MAX_THREADS"] = "1"
+
+from hixdr.config import Settings
+from hixdr.features.addresses import PRIVATE_NETS
+from hixdr.inputs.reading import Reading
+from hixdr.service.cluster.hub import conduct
+from hixdr.service.cluster.shard import Assignment, Message, Shard
+from hixdr.service.context import make_context
+
+
+def score(reading: Reading, count: int) -> float:
+    """The busiest shard's processor time."""
+    assignment = Assignment.of(make_context(Settings(), PRIVATE_NETS), Settings())
+    spent = {Shard(assignment, number, count): 0.0 for number in range(count)}
+
+    def turn(shard: Shard, answer: bytes | None) -> Message:
+        began = time.process_time()
+        message = shard.turn(answer)
+        spent[shard] += time.process_time() - began
+        return message
+
+    # Merged beforehand, so that it does not run beside a shard.
+    for _ in conduct(lambda answer: [turn(shard, answer) for shard in spent], iter(list(reading.batches()))):
+        pass
+    return max(spent.values())
 
 
 def scan(*options: str) -> tuple[float, str]:
@@ -26,6 +48,13 @@ def scan(*options: str) -> tuple[float, str]:
 
 
 def main() -> None:
+    with Reading(sys.argv[1:]) as reading:
+        reading.load(lambda _: None, lambda _: None)
+        for count in (1, 2, 4):
+            print(f"scoring in {count} shards: the busiest takes {score(reading, count):.1f} s", flush=True)
+
+    from distributed import LocalCluster
+
     alone, expected = scan()
     print(f"one machine: {alone:.1f} s", flush=True)
     for count in (2, 4):

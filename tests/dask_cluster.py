@@ -25,7 +25,7 @@ class Cluster:
         for name in names:
             options = ["--name", name, "--nthreads", "1", "--no-nanny", "--local-directory", self._folder]
             self.workers[name] = self._start("worker", self.address, *options, **environment)
-        eventually(lambda: len(self.client.nthreads()) == len(self.workers), 180)
+        eventually(lambda: self._names() == self.workers.keys(), 180)
 
     def kill(self, name):
         self.workers.pop(name).kill()
@@ -39,6 +39,9 @@ class Cluster:
         for process in reversed(self._processes):
             process.kill()
             process.wait()
+
+    def _names(self):
+        return {worker["name"] for worker in self.client.scheduler_info(n_workers=-1)["workers"].values()}
 
     def _start(self, *words, **environment):
         with (self._folder / "dask.log").open("a") as log:

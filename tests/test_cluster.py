@@ -118,7 +118,7 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, outcome, site, 
     assert together == alone
 
 
-@pytest.mark.parametrize(("shards", "cap", "records"), [(3, 1_000_000, None), (2, 250, 1500)])
+@pytest.mark.parametrize(("shards", "cap", "records"), [(3, 1_000_000, None), (2, 250, 3000)])
 def test_shards_find_and_forget_just_what_one_engine_does(site, shards, cap, records):
     with Reading([str(site)]) as reading:
         reading.load(lambda _: None, lambda _: None)

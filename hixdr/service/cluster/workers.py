@@ -106,8 +106,13 @@ class Workers:
         return workers
 
     def _listed(self) -> list[str]:
-        try:
+        with self._asking():
             return sorted(self._client.nthreads())
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, RuntimeError, AttributeError) as error:  # Which one depends on how far Dask has closed.
             raise _broken(self._address) from error
 
@@ -115,7 +120,9 @@ class Workers:
         """The workers, if they all have this machine's versions."""
         workers = self._present()
         for name in _ALIKE:
-            for worker, found in self._client.run(version, name, workers=workers, on_error="return").items():
+            with self._asking():
+                answers = self._client.run(version, name, workers=workers, on_error="return")
+            for worker, found in answers.items():
                 if found != version(name) and not isinstance(found, OSError):
                     has = f"{name} {found}" if isinstance(found, str) else f"no {name}"
                     raise HixdrError(f"{worker}: this worker has {has}. Install {name}=={version(name)} there.")
