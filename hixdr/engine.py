@@ -219,6 +219,6 @@ def _finish(tables: Tables, begun: _Begun, context: Context) -> tuple[Tables, Ju
 
     scored = events.drop("window").with_columns(pl.Series("hixdr.score", scores))
     activity = activity_of(measured, hosts, judgement) if context.tell_activity else None
-    quarters = quarters_of(measured) if context.tell_activity else []
+    quarters = quarters_of(measured, judgement) if context.tell_activity else []
     judged = Judged(findings, scored, hosts.rows.filter("exists")["about"].unique(), judgement, activity, quarters)
     return memory.trimmed(last, context.max_state_rows), judged

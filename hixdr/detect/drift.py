@@ -1,8 +1,8 @@
 """Tell when a site's traffic is unlike any that it has had.
 
-Each quarter hour is a histogram of every event feature. Each feature is compared with the most similar quarter hour of
-the last eight days, so a night is measured against nights and no clock is needed. No host gives more than a few
-records, since what one machine does is a matter for the detectors.
+Each quarter hour is a histogram of every event feature, and of the hosts' scores. Each is compared with the most
+similar quarter hour of the last eight days, so a night is measured against nights and no clock is needed. No host gives
+more than a few records, since what one machine does is a matter for the detectors.
 """
 
 from dataclasses import dataclass
@@ -10,15 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from hixdr.detect.fusion import Judgement
 from hixdr.features.clock import QUARTER
 from hixdr.features.event import CATEGORIES, NUMBERS
 from hixdr.features.measure import Measurements
 from hixdr.features.memory import Array
 
-FEATURES = (*NUMBERS, *CATEGORIES)
+FEATURES = (*NUMBERS, *CATEGORIES, "score")
 BINS = 32
 LEAST_RECORDS = 50
 _PER_HOST = 32
+# In log-odds. Few bins, since all of a host's records fall into one.
+_SCORE_EDGES = (-4.0, -2.0, 0.0)
 
 _WORDS = {
     "duration": "the length of connections",
@@ -40,6 +43,7 @@ _WORDS = {
     "family": "the mix of records",
     "transport": "the mix of transports",
     "port_class": "the mix of ports",
+    "score": "the hosts' scores",
 }
 
 
@@ -66,9 +70,11 @@ class Shift:
         return f"{_WORDS[self.feature]}{way} (KS {self.ks:.2f}, JS {self.js:.2f})"
 
 
-def quarters_of(measured: Measurements) -> list[Quarter]:
+def quarters_of(measured: Measurements, judgement: Judgement) -> list[Quarter]:
     """Those with enough records. Of a crowded one, the first slice."""
-    hosts = measured.hosts.rows.select("window", "exists", "lo", size=pl.col("hi") - pl.col("lo"))
+    hosts = measured.hosts.rows.select("window", "exists", "lo", host="about", size=pl.col("hi") - pl.col("lo"))
+    scores = judgement.tokens.places.select("host", "window", score=pl.Series(judgement.log_odds))
+    hosts = hosts.join(scores.group_by("host", "window").max(), on=["host", "window"], how="left")
     hosts = hosts.filter("exists", pl.col("window") % QUARTER == 0).with_columns(
         taken=pl.col("size").clip(0, _PER_HOST)
     )
@@ -80,7 +86,8 @@ def quarters_of(measured: Measurements) -> list[Quarter]:
     place = (turn + turn * 0.618034 % 1) * (size / taken)[owner]
     rows = measured.batch.contacts["row"].to_numpy()[measured.hosts.members[lo[owner] + place.astype(int)]]
     events = measured.events
-    bins = np.hstack([(events.numbers[rows] * (BINS - 1) + 0.5).astype(np.int32), events.categories[rows]])
+    score = np.digitize(hosts["score"].fill_null(-np.inf).to_numpy(), _SCORE_EDGES).astype(np.int32)[owner, None]
+    bins = np.hstack([(events.numbers[rows] * (BINS - 1) + 0.5).astype(np.int32), events.categories[rows], score])
     bins += np.arange(len(FEATURES), dtype=np.int32) * BINS
     sizes = hosts.group_by("window", maintain_order=True).agg(total=pl.sum("taken"), most=pl.max("taken"))
     parts = np.split(bins, sizes["total"].cum_sum().to_list())
