@@ -1,7 +1,7 @@
 """How a scan's processor time divides: `python benchmarks/cluster.py LOG`.
 
-First the shards take turns in this process, with no Dask and no network. Then a real cluster runs on this machine, which
-must be quiet: Dask also spends time while it waits.
+First the shards take turns in this process, with no Dask and no network. Then a real cluster runs on this machine,
+which must be quiet: Dask also spends time while it waits.
 """
 
 import hashlib
