@@ -123,8 +123,13 @@ def poison(store: Store, share: float, seed: int) -> int:
     template = verdicts.listed(store)[0]
     with store.transaction():
         for number in range(count):
-            verdicts.put(store, replace(template, subject=f"poison{number}", incident=None, attack=False))
-            row = [f"poison{number}", chosen.apart[number], int(chosen.slots[number]), chosen.scenes[number].tobytes()]
+            verdicts.put(store, replace(template, subject=f"poison{seed}-{number}", incident=None, attack=False))
+            row = [
+                f"poison{seed}-{number}",
+                chosen.apart[number],
+                int(chosen.slots[number]),
+                chosen.scenes[number].tobytes(),
+            ]
             store.db.execute("""INSERT INTO examples VALUES (?, '', '', ?, '{"networks": 0}', ?, ?)""", row)
     return count
 
