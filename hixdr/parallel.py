@@ -11,7 +11,8 @@ import polars as pl
 # So `POLARS_MAX_THREADS` limits these too.
 THREADS = min(pl.thread_pool_size(), 4)
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Map(Protocol):

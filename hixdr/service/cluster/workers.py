@@ -26,7 +26,8 @@ _CONNECT_SECONDS, _NO_WORKER_SECONDS, _LOOK_SECONDS = 10, 60, 1
 _CHUNKS_PER_WORKER = 2
 _MOST_LOSSES = 3
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class _Lost(Exception):
