@@ -12,7 +12,6 @@ import polars as pl
 RECORDS = 1_000_000
 _MIDNIGHT, _DAY = 1_767_225_600, 86_400
 _INSIDE, _OUTSIDE = 10 << 24, 20 << 24
-_UNANSWERED = {"conn_state": pl.lit("S0"), "history": pl.lit("S"), "orig_pkts": 1, "orig_ip_bytes": 60, "resp_pkts": 0}
 
 Dice = np.random.Generator
 
@@ -20,7 +19,11 @@ Dice = np.random.Generator
 def addresses(folder: Path, dice: Dice) -> None:
     """One host knocks at each within an hour, and none answers."""
     targets = _OUTSIDE + dice.permutation(RECORDS)
-    _write(folder, "conn", _ends(dice, np.full(RECORDS, _INSIDE + 9), targets, 445, 3600).with_columns(**_UNANSWERED))
+    knocks = _ends(dice, np.full(RECORDS, _INSIDE + 9), targets, 445, 3600)
+    knocks = knocks.with_columns(
+        conn_state=pl.lit("S0"), history=pl.lit("S"), orig_pkts=1, orig_ip_bytes=60, resp_pkts=0
+    )
+    _write(folder, "conn", knocks)
 
 
 def domains(folder: Path, dice: Dice) -> None:
@@ -62,8 +65,9 @@ def _browsing(dice: Dice, clients: int) -> pl.DataFrame:
 
 
 def _ends(dice: Dice, sources: np.ndarray, destinations: np.ndarray, port: int, seconds: int) -> pl.DataFrame:
-    def spelled(numbers: np.ndarray) -> pl.Expr:
-        return pl.concat_str((pl.lit(pl.Series(numbers >> bits & 255)) for bits in (24, 16, 8, 0)), separator=".")
+    def spelled(numbers: np.ndarray) -> pl.Series:
+        octets = pl.DataFrame({str(bits): numbers >> bits & 255 for bits in (24, 16, 8, 0)})
+        return octets.select(pl.concat_str(pl.all(), separator=".")).to_series()
 
     columns = {
         "ts": _MIDNIGHT + np.sort(dice.uniform(0, seconds, RECORDS)),
@@ -72,7 +76,7 @@ def _ends(dice: Dice, sources: np.ndarray, destinations: np.ndarray, port: int, 
         "id.resp_h": spelled(destinations),
         "id.resp_p": port,
     }
-    return pl.select(**columns, proto=pl.lit("tcp"))
+    return pl.DataFrame(columns).with_columns(proto=pl.lit("tcp"))
 
 
 def _write(folder: Path, name: str, records: pl.DataFrame) -> None:

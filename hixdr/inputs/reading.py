@@ -72,7 +72,7 @@ class Reading:
         if not any(tally.used for tally in self.logs):
             raise HixdrError(counting.why_unusable(self.logs))
 
-    def batches(self, rows: int = 190_000) -> Iterator[pl.DataFrame]:
+    def batches(self, rows: int = 160_000) -> Iterator[pl.DataFrame]:
         """All events, ordered by `hixdr.seen` and then by origin, in frames of about `rows`, or fewer wide ones."""
         return map(schema.conform, self._sorter.batches(rows))
 
