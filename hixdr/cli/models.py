@@ -1,13 +1,12 @@
 """`hixdr train` and `hixdr evaluate`."""
 
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hixdr.cli.options import Config, Format, HomeNets, Models, file_option, settings_from
+from hixdr.cli.options import Config, Format, HomeNets, Models, file_option, need_training, settings_from
 from hixdr.errors import HixdrError
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ def train(
 
     Simulated attacks are laid over logs. Without labels, whatever a scan reports is left out of training.
     """
-    _need("torch", "onnxscript", "sklearn")
+    need_training("torch", "onnxscript", "sklearn")
     from hixdr.learn.adapt import adapt
     from hixdr.learn.device import choose_device
     from hixdr.learn.scenario import read_scenario
@@ -135,7 +134,7 @@ def evaluate(
 
     Logs need --labels. A table needs --models, or --preset to train on four fifths of it and score the rest.
     """
-    _need("sklearn")
+    need_training("sklearn")
     from hixdr.outputs import evaluation as shown
     from hixdr.outputs import terminal
 
@@ -153,7 +152,7 @@ def evaluate(
         )
         result = _evaluate_logs(paths, labels, home_net, outputs, models, config)
     elif (models / "table.onnx").exists() if models else preset:
-        _need("torch", "onnxscript")
+        need_training("torch", "onnxscript")
         from hixdr.learn.tables import commands
         from hixdr.learn.tables.reading import Labelling, files_of
         from hixdr.outputs.files import check_places, spare_inputs
@@ -220,8 +219,3 @@ def _refuse(why: str, **flags: object) -> None:
     for name, value in flags.items():
         if value is not None and value is not False:
             raise HixdrError(f"--{name.replace('_', '-')}: {why}. Leave it out, or see docs/training.md.")
-
-
-def _need(*modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise HixdrError('This command needs the extra "train". In hixdr\'s folder, run: pip install ".[train]"')

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from hixdr.errors import HixdrError
 
 if TYPE_CHECKING:
     from hixdr.config import Settings
@@ -64,3 +67,8 @@ def settings_from(
     read = [*filter(None, [config]), *folders, *(path for folder in folders for path in folder.rglob("*"))]
     spare_inputs(map(str, read), outputs)
     return settings
+
+
+def need_training(*modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise HixdrError('This command needs the extra "train". In hixdr\'s folder, run: pip install ".[train]"')

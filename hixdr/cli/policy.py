@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hixdr.cli.models import _need
-from hixdr.cli.options import Config, settings_from
+from hixdr.cli.options import Config, need_training, settings_from
 
 commands = typer.Typer()
 policy = typer.Typer(no_args_is_help=True, help="The learned response and ranking.")
@@ -25,7 +24,7 @@ def train(
 
     The costs are policy.costs in the settings file.
     """
-    _need("torch", "onnxscript", "sklearn", "stable_baselines3")
+    need_training("torch", "onnxscript", "sklearn", "stable_baselines3")
     from hixdr.learn.response.build import retrain
     from hixdr.outputs.files import new_folder
     from hixdr.outputs.terminal import print_facts

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hixdr.cli.options import Config, Device, HomeNets, Models, State, settings_from
+from hixdr.errors import HixdrError
 
 if TYPE_CHECKING:
     from hixdr.config import Settings
@@ -49,6 +50,9 @@ def run(
     def load() -> "Settings":
         settings = settings_from(config, home_net, (), models=models, device=device and device.value)
         sources = settings.sources.model_copy(update={"files": tuple(paths)}) if paths else settings.sources
+        for path in sources.files:
+            if path.resolve().is_relative_to(state.resolve()):
+                raise HixdrError(f"{path} lies in the state folder, where no log is read. Give another --state.")
         return settings.model_copy(update={"sources": sources})
 
     load()

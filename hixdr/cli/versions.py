@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hixdr.cli.feedback import GroupState, Output, listing
-from hixdr.cli.models import _need
-from hixdr.cli.options import Format, State
+from hixdr.cli.options import Format, State, need_training
 
 if TYPE_CHECKING:
     from hixdr.store.versions import Version
@@ -66,7 +65,7 @@ def update(
 
     It judges nothing until it is promoted. The exit status is 1 if it fails its trial.
     """
-    _need("torch", "onnxscript", "sklearn")
+    need_training("torch", "onnxscript", "sklearn")
     if unasked:
         os.nice(15)
         os.environ["OMP_NUM_THREADS"] = "1"

@@ -80,6 +80,18 @@ class Allowlist:
             return results
         return results.filter(~_matched(results.with_columns(at="end"), self._on_results))
 
+    def spare_found(self, findings: pl.DataFrame) -> pl.DataFrame:
+        """As `spare`, for findings that may be older than an entry about their traffic."""
+        findings = self.spare(findings)
+        if not self._on_traffic:
+            return findings
+        traffic = findings.with_columns(
+            peer_address=pl.when(~pl.col("via_hub").fill_null(False)).then("peer_address"),
+            domain=pl.when("outbound").then("domain"),
+            at="end",
+        )
+        return findings.filter(~_matched(traffic, self._on_traffic))
+
 
 def _micros(moment: datetime) -> int:
     return int(moment.timestamp() * MICROS)

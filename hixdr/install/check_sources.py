@@ -27,6 +27,7 @@ from hixdr.inputs.reading import Reading
 from hixdr.install.results import Results, attempt, failed, ok, warning
 from hixdr.outputs.overview import totals
 from hixdr.outputs.words import counted, duration, listed
+from hixdr.store.database import DATABASE
 
 _SAMPLED_FILES, _SAMPLE_BYTES = 12, 256 << 10
 _AHEAD, _JUST_NOW, _CONNECT = 300, 300, 5  # seconds
@@ -57,7 +58,7 @@ def _path(path: Path, settings: Settings, names: set[str]) -> Results:
     except PermissionError:
         yield failed(f"{path} cannot be reached. {_how_to_read(path)}")
         return
-    found = [file.path for file in files.find([str(path)]) if file.path]
+    found = [file.path for file in files.find([str(path)]) if file.path and not _is_state(file.path)]
     names |= {path.name, *(each.name for each in found)}
     own = (output.file for output in (settings.outputs.wazuh, settings.outputs.zeek) if output)
     for output in (each for each in own if each.resolve().is_relative_to(path.resolve())):
@@ -69,6 +70,10 @@ def _path(path: Path, settings: Settings, names: set[str]) -> Results:
         yield from _content(path, sorted(filled, key=os.path.getmtime)[-_SAMPLED_FILES:], settings.response.max_age)
     elif not closed:
         yield warning(f"{path} is empty so far. Check that its tool runs, and was restarted after `hixdr install`.")
+
+
+def _is_state(file: Path) -> bool:
+    return any((folder / DATABASE).exists() for folder in file.parents)
 
 
 def _how_to_read(path: Path) -> str:

@@ -68,6 +68,7 @@ class Doctor:
             with suppress(HixdrError, OSError), Store(self.state) as store:  # The state's own check says what is wrong.
                 self._is_running = is_running(store)
                 self.config = self.config or ((named := store.fact("config")) and Path(named))
+                self.paths = self.paths or tuple(map(Path, () if self.config else store.fact("files", ())))
         settings = load_settings(self.config) if self.config else Settings()
         sources = settings.sources.model_copy(update={"files": self.paths or settings.sources.files})
         self._settings = settings.model_copy(update={"sources": sources})

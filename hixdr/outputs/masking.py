@@ -5,11 +5,11 @@ in proportion to the text, whatever an attacker has put there.
 """
 
 import re
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from typing import Any, cast
 
-from hixdr.incidents.model import Action, Attribution, Finding, Grounds, Incident
+from hixdr.incidents.model import Incident
 
 MASK = "[masked]"
 
@@ -74,7 +74,7 @@ def _masked_throughout(value: Any) -> Any:
             return _remembered(value)
         case tuple():
             return tuple(map(_masked_throughout, value))
-        case Incident() | Finding() | Grounds() | Attribution() | Action():
+        case _ if is_dataclass(value) and not isinstance(value, type):
             return type(value)(*(_masked_throughout(getattr(value, field.name)) for field in fields(value)))
     return value
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hixdr.outputs import rule_overview as overview
-from hixdr.outputs.documents import _plain
+from hixdr.outputs.documents import plain
 from hixdr.outputs.files import write_private
 from hixdr.rulesets.audit import Audit
 from hixdr.rulesets.coverage import ATTACK_VERSION
@@ -30,7 +30,7 @@ def print_audit(audit: Audit) -> None:
         "notes": audit.notes,
     }
     for document in (summary, *documents):
-        print(json.dumps(_plain(document)))
+        print(json.dumps(plain(document)))
 
 
 def _documents(audit: Audit) -> Iterator[dict[str, Any]]:

@@ -50,7 +50,7 @@ class Planner:
             if entry.status in ("pending", *STANDING) and (why := _baseless(entry, stored)):
                 ledger.save(store, ending(entry, "withdrawn", why), HIXDR, now)
         if stored.status in OPEN and incident.severity != "low":
-            taken = [entry.name for entry in ledger.of_incident(store, incident.id) if _is_taken(entry, now)]
+            taken = [entry.name for entry in ledger.of_incident(store, incident.id) if self._is_taken(entry, now)]
             action = self._policy.decide(incident, taken) if taken else incident.action
             if action.name != "observe":
                 self._propose(store, incident, action, now)
@@ -97,7 +97,7 @@ class Planner:
         grave = [finding for finding in incident.findings if SEVERITIES[finding.severity] >= SEVERITIES["high"]]
         strongest = {finding.peer: finding for finding in reversed(grave) if finding.peer}
         for finding in [one for one in grave if strongest.get(one.peer or "") is one][:_MOST_PEERS]:
-            taken = [entry.name for entry in entries if entry.target == finding.peer and _is_taken(entry, now)]
+            taken = [entry.name for entry in entries if entry.target == finding.peer and self._is_taken(entry, now)]
             log_odds = min(incident.log_odds, math.log(finding.score / max(1 - finding.score, 1e-9)))
             action = self._policy.decide(replace(incident, findings=(finding,), log_odds=log_odds), taken)
             if action.name == "block_peer":
@@ -169,6 +169,14 @@ class Planner:
             placements=tuple(Placement(place, "due") for place in able),
         )
 
+    def _is_taken(self, entry: Entry, now: datetime) -> bool:
+        if entry.status == "shadow":
+            is_due = not entry.needed and (entry.until is None or entry.until > now)
+            return is_due and self._settings.mode == "shadow"
+        # Or the policy would ask for it for ever, and never get to its next step.
+        in_vain = entry.name in HARMLESS and entry.status in ("unsupported", "failed")
+        return in_vain or entry.status in (*STANDING, "done")
+
     def _lockout(self, entry: Entry) -> str | None:
         if entry.name == "isolate_host" and not self._settings.management:
             return "No way to the machine would stay open. Set response.management."
@@ -181,13 +189,6 @@ class Planner:
 
 def _same(entries: Sequence[Entry], name: str, target: str | None) -> list[Entry]:
     return [entry for entry in entries if (entry.name, entry.target) == (name, target)]
-
-
-def _is_taken(entry: Entry, now: datetime) -> bool:
-    in_shadow = entry.status == "shadow" and not entry.needed and (entry.until is None or entry.until > now)
-    # Or the policy would ask for it for ever, and never get to its next step.
-    in_vain = entry.name in HARMLESS and entry.status in ("unsupported", "failed")
-    return in_shadow or in_vain or entry.status in (*STANDING, "done")
 
 
 def _is_news(entry: Entry, last: Entry, decision: Decision) -> bool:

@@ -20,7 +20,7 @@ from hixdr.service import parts
 from hixdr.service.health import Health, save_health
 from hixdr.service.learning import as_learned
 from hixdr.service.publisher import Publisher, Scope
-from hixdr.store import hosts, logs
+from hixdr.store import drift, hosts, logs, snapshot
 from hixdr.store.database import Store
 from hixdr.store.incidents import Original
 from hixdr.store.lock import locked
@@ -69,7 +69,8 @@ class Keeper:
         shadow(store, self.settings)
         health = self._health
         health.records = {name: count for name, count in totals(result.logs).items() if name != "read"}
-        health.home_nets, health.notes, health.updated_at = result.home_nets, result.notes, time.time()
+        health.home_nets, health.updated_at = result.home_nets, time.time()
+        health.notes = [*result.notes, *drift.notes(store)]
         save_health(store, health)
 
 
@@ -77,6 +78,10 @@ class Keeper:
 def keeping(folder: Path, settings: Settings, config: Path | None) -> Iterator[Keeper]:
     try:
         with Store(folder, create=True) as store, locked(folder):
+            if snapshot.exists(store) or store.db.execute("SELECT 1 FROM journal").fetchone():
+                raise HixdrError(
+                    f"{folder} belongs to `hixdr run`, whose incidents a scan would overwrite. Give another --state."
+                )
             learned = as_learned(store, settings)
             parts.put_on_record(store, settings, learned, config)
             yield Keeper(store, learned)

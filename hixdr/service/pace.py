@@ -26,8 +26,11 @@ class Frontier:
     def heard(self, logs: Iterable[int], now: float) -> None:
         self._heard.update(dict.fromkeys(logs, now))
 
-    def due(self, waiting: Waiting, behind: Collection[int], now: float) -> int | None:
-        """The time before which records can be released now, if that is worth a step."""
+    def due(self, waiting: Waiting, behind: Collection[int], now: float, present: int) -> int | None:
+        """The time before which records can be released now, if that is worth a step.
+
+        `present` is this machine's time. A sensor whose clock runs ahead of it must not make all others late.
+        """
         rows = len(waiting)
         if not rows:
             return None
@@ -36,7 +39,7 @@ class Frontier:
         if rows >= _STEP_ROWS and self._weighed != (rows, limit):
             self._weighed = rows, limit
             times = waiting.times()
-            until = int(times[-_SLACK_ROWS]) + 1 if limit is None else limit
+            until = min(int(times[-_SLACK_ROWS]) + 1 if limit is None else limit, present)
             count = int(times.searchsorted(until))
             if count >= _STEP_ROWS or (count and rows >= FULL_ROWS and 4 * count >= _STEP_ROWS):
                 return min(until, int(times[min(count, 2 * _STEP_ROWS) - 1]) + 1)
@@ -44,16 +47,17 @@ class Frontier:
                 return int(times[_STEP_ROWS]) + 1
         if self._planned and now < self._planned[0]:
             return None
-        planned, self._planned = self._planned, (now + self._grace, self._passed(waiting, now))
+        planned, self._planned = self._planned, (now + self._grace, self._passed(waiting))
         if not planned:
             return None
-        until = planned[1] if limit is None else min(planned[1], limit)
+        until = min(planned[1], present, present if limit is None else limit)
         return until if waiting.times()[0] < until else None
 
-    def _passed(self, waiting: Waiting, now: float) -> int:
-        self._heard = {log: at for log, at in self._heard.items() if at > now - self._grace}
-        live = [clock for log in self._heard if (clock := waiting.clock_of(log))]
-        return min(live) if live else max((clock.now for clock in waiting.clocks.values()), default=0)
+    def _passed(self, waiting: Waiting) -> int:
+        """A log has stalled only if others went on without it. When all are quiet, none is given up."""
+        latest = max(self._heard.values(), default=0.0)
+        self._heard = {log: at for log, at in self._heard.items() if at >= latest - self._grace}
+        return min((waiting.clocks[log].now for log in self._heard if log in waiting.clocks), default=0)
 
 
 class Duty:

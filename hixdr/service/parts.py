@@ -30,6 +30,7 @@ def put_on_record(store: Store, given: Settings, learned: Settings, config: Path
     spelled = json.loads(json.dumps(given.model_dump(exclude_defaults=True, warnings=False), default=str))
     with store.transaction():
         store.set_fact("config", config and str(config.resolve()))
+        store.set_fact("files", [str(path.absolute()) for path in given.sources.files])
         for name, value in {"settings": spelled, "models": models}.items():
             if store.fact(f"{name}_in_force") != value:
                 store.set_fact(f"{name}_in_force", value)

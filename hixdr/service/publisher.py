@@ -102,7 +102,7 @@ class Publisher:
     def _stories(self, findings: pl.DataFrame) -> pl.DataFrame:
         """Marks and allow entries also hold for what was found before they were made."""
         known = findings.filter(pl.col("rule").is_in(list(self._explainer.detector.rules)))
-        return stories_of(self._allowlist.spare(known), self._budget)
+        return stories_of(self._allowlist.spare_found(known), self._budget)
 
     def _heirs(self, stories: pl.DataFrame | None, prints: Mapping[str, _Print], scope: Scope) -> dict[str, str | None]:
         """For each incident that is no more, the one that has its findings now, if any has."""

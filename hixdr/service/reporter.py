@@ -23,6 +23,8 @@ from hixdr.store.duties import CURSOR
 
 # A tool that has been silent for this long was switched off.
 _MISSED_FOR = 7 * 86_400
+_CLOCK_SLACK, _LATE_TOLD_FOR = 900, 3600  # seconds
+_MANY_LATE = 1000  # in one step
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Reporter:
         self._heard: dict[str, float] = {}
         self._counted_at: int = store.fact(incidents.REVISION, 0)
         self._told_until: int = store.fact(chain.HEAD, {"entry": 0})["entry"]
+        self._late, self._late_at = health.records.get("late", 0), 0.0
         self._count_open()
         self._server: HealthServer | None = None
         if port := settings.health_port:
@@ -62,7 +65,7 @@ class Reporter:
     def report(self, problems: Iterable[str]) -> None:
         health, store = self._health, self._store
         health.updated_at = time.time()
-        problems = [*problems, *self._silences(health.updated_at)]
+        problems = [*problems, *self._silences(health.updated_at), *self._wrong_clocks()]
         for problem in problems:
             if problem not in health.problems:
                 _log.warning("%s", visible(problem))
@@ -92,6 +95,17 @@ class Reporter:
     def _count_open(self) -> None:
         query = f"SELECT severity, count(*) FROM incidents WHERE status IN {incidents.OPEN} GROUP BY severity"
         self._health.open = dict(self._store.db.execute(query).fetchall())
+
+    def _wrong_clocks(self) -> Iterator[str]:
+        for name, feed in self._health.feeds.items():
+            if feed.newest - feed.read_at > _CLOCK_SLACK:
+                yield f"{name.capitalize()}'s records are dated in the future. Check its clock and time zone."
+        late = self._health.records.get("late", 0)
+        if late - self._late >= _MANY_LATE:
+            self._late_at = self._health.updated_at
+        self._late = late
+        if self._health.updated_at - self._late_at < _LATE_TOLD_FOR:
+            yield "Many records came after their windows had closed. Compare the sensors' clocks, or raise service.grace."
 
     def _silences(self, now: float) -> Iterator[str]:
         health, limit = self._health, self._settings.silent_after

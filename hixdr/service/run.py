@@ -31,7 +31,7 @@ from hixdr.service.pace import FULL_ROWS, MOST_ROWS, Duty, Frontier, Novelty
 from hixdr.service.publisher import Publisher, Scope
 from hixdr.service.reporter import Reporter
 from hixdr.service.workers import Workers
-from hixdr.store import hosts, journal, snapshot
+from hixdr.store import drift, hosts, journal, snapshot
 from hixdr.store.database import DATABASE, Store
 from hixdr.store.duties import LEARNED
 from hixdr.store.journal import Entry
@@ -175,7 +175,7 @@ class Service:
             return
         if self._unsaved >= _REPLAY_BYTES or (self._unsaved and now - self._saved_at >= _REPLAY_SECONDS):
             self._save()
-        if (until := self._frontier.due(live.waiting, self._behind, now)) is not None:
+        if (until := self._frontier.due(live.waiting, self._behind, now, time.time_ns() // 1000)) is not None:
             self._faults.persist(partial(journal.note_release, self._store, live.round, until))
             self._start(live.release(until), is_preview=False)
         elif self._is_stale and not self._behind and self._previews.allows(now):
@@ -258,8 +258,10 @@ class Service:
 
     def _conclude(self) -> None:
         """The open windows are judged but not closed, so a later start goes on as if there had been no stop."""
-        if not self._live.health.records and (problems := self._source_problems()):
-            raise HixdrError(f"Nothing was read. {problems[0]}")
+        if not self._live.health.records.get("used"):
+            if problems := self._source_problems():
+                raise HixdrError(f"Nothing was read. {problems[0]}")
+            _log.warning("No record of Suricata, Wazuh or Zeek was read. `hixdr scan` on the same paths says why.")
         self._collect(must=True)
         if self._is_stale:
             self._start(self._live.preview(), is_preview=True)
@@ -282,7 +284,7 @@ class Service:
     def _report(self) -> None:
         live = self._live
         live.health.waiting, live.health.behind = len(live.waiting), bool(self._behind)
-        live.health.notes = live.coverage.notes() if live.coverage.kinds else []
+        live.health.notes = [*live.coverage.notes(), *drift.notes(self._store)] if live.coverage.kinds else []
         self._reporter.report([*self._faults.problems.values(), *self._source_problems(), *self._workers.problems()])
         self._reported_at = time.monotonic()
 

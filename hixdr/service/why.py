@@ -70,7 +70,7 @@ def _within(address: str, networks: Sequence[str]) -> bool:
 
 def _why_unknown(name: str, home: Sequence[str]) -> str:
     if not _within(name, ["0.0.0.0/0", "::/0"]):
-        return "Names come from Wazuh's agents and the inventory: try its address."
+        return "Give one address with no port or prefix, or a name that Wazuh's agents or the inventory know."
     if _within(name, home):
         return "It is in the home networks, so check that a sensor sees its traffic."
     return f"It is outside the home networks ({listed(home, 8)}), so it is scored only as a peer. See --home-net."

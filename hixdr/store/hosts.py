@@ -3,13 +3,13 @@
 import ipaddress
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from hixdr.detect.activity import TOTALS
-from hixdr.features.clock import DAY, MICROS, QUARTER, QUARTER_MICROS
+from hixdr.features.clock import DAY, MICROS, QUARTER, QUARTER_MICROS, start_of
 from hixdr.features.hosts import AGGREGATES
 from hixdr.store.database import Store
 
@@ -60,7 +60,9 @@ def find(store: Store, address_or_name: str) -> Host | None:
     """The machine that was last seen so."""
     query = "SELECT * FROM hosts WHERE address = ?1 OR name = ?1 ORDER BY last DESC LIMIT 1"
     row = store.db.execute(query, [spelled(address_or_name)]).fetchone()
-    return Host(row["asset"], row["address"], row["name"], _start(row["first"]), _start(row["last"])) if row else None
+    return (
+        Host(row["asset"], row["address"], row["name"], start_of(row["first"]), start_of(row["last"])) if row else None
+    )
 
 
 def windows(store: Store, host: Host) -> list[Window]:
@@ -121,9 +123,5 @@ def _window(window: int, rule: str | None, numbers: list[float]) -> Window:
         if not np.isnan(row[name])
     }
     return Window(
-        _start(window), int(row["records"]), row["deviation"], totals, (rule, row["log_odds"]) if rule else None
+        start_of(window), int(row["records"]), row["deviation"], totals, (rule, row["log_odds"]) if rule else None
     )
-
-
-def _start(window: int) -> datetime:
-    return datetime.fromtimestamp(window // QUARTER * QUARTER_MICROS / MICROS, UTC)

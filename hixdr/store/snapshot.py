@@ -20,6 +20,10 @@ def save(store: Store, values: Mapping[str, Any], frames: Mapping[str, pl.DataFr
         store.set_fact(_FACT, values)
 
 
+def exists(store: Store) -> bool:
+    return store.fact(_FACT) is not None
+
+
 def load(store: Store) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
     rows = store.db.execute("SELECT name, data FROM snapshot")
     return store.fact(_FACT, {}), {name: pl.read_ipc(BytesIO(data)) for name, data in rows}

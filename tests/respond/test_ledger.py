@@ -321,3 +321,14 @@ def test_a_scan_records_what_would_have_been_done_and_touches_nothing(hixdr, tmp
     )
     assert {entry["status"] for entry in listed} == {"shadow"}
     assert len({entry["name"] for entry in listed}) == len(listed) and not rules.exists()
+
+
+def test_what_shadow_mode_only_showed_does_not_count_as_done_afterwards(site):
+    site.restart(mode="shadow")
+    site.find(age=5)
+
+    site.restart(mode="automatic")
+    site.turn(10)
+    site.find()
+
+    assert site.blocked == {PEER}

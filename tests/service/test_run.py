@@ -60,6 +60,38 @@ def test_dates_far_in_the_future_do_not_stop_a_logs_clock(service, catch_up):
     assert max(clock["settled"]["now"] for clock in clocks.values()) <= time.time() * 1e6
 
 
+def test_a_quiet_log_whose_clock_is_ahead_makes_no_other_late(service, catch_up, scanned):
+    service.configure({"grace": "1s", "silent_after": "1s"})
+    service.append([*beacon(span=HOUR), *(wazuh(12 * HOUR + n, level=3) for n in range(20))])
+    service.start()
+    eventually(lambda: "late" in service.health()["records"])
+    time.sleep(2.5)
+    service.append(beacon(span=5 * HOUR, start=HOUR))
+    eventually(lambda: service.stored("kind = 'beacon' AND severity != 'low'"))
+    service.end()
+
+    assert findings_of(catch_up()) == findings_of(scanned())
+
+
+def test_an_allow_entry_withdraws_what_was_found_before_it(service, catch_up, monkeypatch):
+    monkeypatch.setattr(pace, "_STEP_ROWS", 100)
+    monkeypatch.setattr(pace, "_SLACK_ROWS", 10)
+    service.append(beacon())
+    assert len(catch_up()) == 1
+
+    service.configure(allow=[{"address": logs.STRANGER}])
+
+    assert catch_up() == []
+
+
+def test_a_services_state_takes_no_scan_and_hides_no_logs(service, catch_up, hixdr):
+    service.append(port_scan())
+    catch_up()
+
+    assert "belongs to `hixdr run`" in hixdr("scan", service.logs, "--state", service.state).err
+    assert "lies in the state folder" in hixdr("run", service.logs, "--state", service.logs).err
+
+
 def test_a_grave_alert_is_an_incident_before_its_window_closes_and_its_line_outlives_the_log(service, hixdr):
     service.start()
     service.append([wazuh(0, "100200", 13, "Rootkit found")])
