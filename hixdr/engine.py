@@ -33,6 +33,8 @@ Tables = Mapping[str, pl.DataFrame]
 
 STATE_FORMAT = 1
 END = datetime.max.replace(tzinfo=UTC)
+# Working ahead holds one more version of the tables.
+_MOST_BYTES_TO_COPY = 200 << 20
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ def _judge(tables: Tables, batches: Iterator[pl.DataFrame], context: Context) ->
         coming: Future[_Begun | None] | None = None
         while begun := coming.result() if coming else queue.begin(tables):
             events, memory, coming = begun.measured.batch.events, Memory({**tables, **begun.changed}), None
-            if THREADS > 1 and not context.is_shard and not memory.exceeds(cap):
+            if _may_work_ahead(memory, context):
                 coming = pool.submit(queue.begin, memory.trimmed(events["window"][-1], cap))
             finished = _finish(tables, begun, context)
             del begun, memory
@@ -162,6 +164,11 @@ def _judge(tables: Tables, batches: Iterator[pl.DataFrame], context: Context) ->
                 queue.put_back(too_early.measured.batch.events)
             queue.put_back(*_cut(events, len(events) // 2))
             coming = too_early = None
+
+
+def _may_work_ahead(memory: Memory, context: Context) -> bool:
+    small = sum(table.estimated_size() for table in memory.tables.values()) < _MOST_BYTES_TO_COPY
+    return THREADS > 1 and small and not context.is_shard and not memory.exceeds(context.max_state_rows)
 
 
 class _Queue:

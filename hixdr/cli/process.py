@@ -19,7 +19,7 @@ def tune_for_one_pass() -> None:
     # Each batch needs the memory that the last one freed. Handed back, or left in another thread's arena, it would
     # have to be faulted in again page by page.
     arenas = (os.cpu_count() or 1) // 4 + 1
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},dirty_decay_ms:5000,muzzy_decay_ms:0")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},dirty_decay_ms:2000,muzzy_decay_ms:0")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_ARENA_MAX, arenas)
         mallopt(_MMAP_THRESHOLD, 32 << 20)
