@@ -6,7 +6,7 @@ BIN := .venv/bin
 # The version that the shipped models were trained with.
 TORCH := torch==2.13.0
 
-.PHONY: demo components test lint models bench
+.PHONY: demo components test lint models bench papers
 
 demo: .venv/installed
 	$(BIN)/hixdr scan examples --report report.html --state demo-state
@@ -30,6 +30,12 @@ models: .venv/installed-train
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/scan.py $(HIXDR_DATA)
 	$(BIN)/python benchmarks/rules.py $(HIXDR_DATA)
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/service.py $(HIXDR_DATA)
+	$(BIN)/python benchmarks/console.py
+
+papers: .venv/installed-bench
+	$(BIN)/python benchmarks/papers.py --data $(HIXDR_DATA) --output papers.json
 
 $(BIN)/pip:
 	python3 -m venv .venv

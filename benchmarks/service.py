@@ -22,11 +22,11 @@ HEADER_LINES = 8
 STREAM_RATE, ALERTS, IDLE_SECONDS = 1000, 40, 30
 
 
-def make_day(data: Path, folder: Path, records: int) -> tuple[str, pl.DataFrame]:
+def make_day(data: Path, log: Path, records: int) -> tuple[str, pl.DataFrame]:
     """A Zeek log's header, and its rows split into the time and the rest."""
-    maker = [sys.executable, data.parent / "tools" / "make_load.py", data / "scenarios", folder]
+    maker = [sys.executable, data.parent / "tools" / "make_load.py", data / "scenarios", log]
     subprocess.run([*maker, "--format=zeek", f"--records={records}", f"--seed={SEED}"], check=True, capture_output=True)
-    lines = pl.read_lines(folder / "conn.log", name="line")["line"]
+    lines = pl.read_lines(log, name="line")["line"]
     rows = lines.slice(HEADER_LINES).str.splitn("\t", 2).struct.rename_fields(["ts", "rest"]).struct.unnest()
     rows = rows.drop_nulls().with_columns(pl.col("ts").cast(pl.Float64))
     return "\n".join(lines.head(HEADER_LINES)) + "\n", rows
@@ -131,7 +131,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
-        header, rows = make_day(arguments.data, folder / "day", arguments.records)
+        header, rows = make_day(arguments.data, folder / "day.log", arguments.records)
         if arguments.only != "delays":
             throughput(folder, header, rows, arguments.days)
         if arguments.only != "throughput":

@@ -1,4 +1,4 @@
-"""Suit the interpreter and the allocators to a command that makes one pass over its input and ends."""
+"""Suit the interpreter and the allocators to a command that works through large batches."""
 
 import atexit
 import ctypes
@@ -10,7 +10,7 @@ import sys
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
 
-def tune_for_one_pass() -> None:
+def tune_for_batches() -> None:
     """Call it before Polars is imported."""
     # Imports make most of the objects, and none of them is garbage, at the end or before.
     gc.set_threshold(50_000)

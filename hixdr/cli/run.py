@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hixdr.cli.options import Config, Device, HomeNets, Models, State, settings_from
+from hixdr.cli.process import tune_for_batches
 from hixdr.errors import HixdrError
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def run(
     for ending in (signal.SIGTERM, signal.SIGINT):
         signal.signal(ending, lambda *_: setattr(orders, "stop", True))
 
+    tune_for_batches()
     from hixdr.service.run import Service
     from hixdr.store.database import Store
     from hixdr.store.lock import locked

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hixdr.cli.options import Config, Device, Format, HomeNets, Level, Logs, Models, file_option, settings_from
-from hixdr.cli.process import tune_for_one_pass
+from hixdr.cli.process import tune_for_batches
 
 
 def scan(
@@ -42,7 +42,7 @@ def scan(
     The format of each file is told from its content. Nothing is changed or blocked, and nothing is sent anywhere but
     to a --scheduler.
     """
-    tune_for_one_pass()
+    tune_for_batches()
     from hixdr.detect.severity import SEVERITIES
     from hixdr.inputs.reading import Reading
     from hixdr.outputs import documents, terminal

@@ -105,7 +105,7 @@ class Reporter:
             self._late_at = self._health.updated_at
         self._late = late
         if self._health.updated_at - self._late_at < _LATE_TOLD_FOR:
-            yield "Many records came after their windows had closed. Compare the sensors' clocks, or raise service.grace."
+            yield "Many records came after their windows closed. Compare the sensors' clocks, or raise service.grace."
 
     def _silences(self, now: float) -> Iterator[str]:
         health, limit = self._health, self._settings.silent_after

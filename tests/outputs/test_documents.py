@@ -25,10 +25,11 @@ def test_the_document_keeps_the_contract():
 
     times = {"start": "2026-03-04T09:00:00Z", "end": "2026-03-04T15:00:00Z"}
     contract = {"id": "7f3a9c1e", "severity": "high", "score": 0.97, "host": "10.0.0.5", "peers": ["203.0.113.9"]}
-    contract |= {"techniques": ["T1071.001"], "action": {"name": "block_peer", "target": "203.0.113.9"}, **times}
+    contract |= {"techniques": ["T1071.001"], **times}
     finding = {"kind": "beacon", "host": "10.0.0.5", "peer": "203.0.113.9", "score": 0.96, **times}
     reason = {"feature": "interval_regularity", "value": 0.98, "shap": 8.25, "text": "calls are evenly spaced"}
     assert document.items() >= contract.items()
+    assert document["action"].items() >= {"name": "block_peer", "target": "203.0.113.9"}.items()
     assert document["summary"].startswith("10.0.0.5 has called")
     assert document["findings"][0].items() >= finding.items()
     assert document["attributions"][0] == reason
