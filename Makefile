@@ -15,8 +15,9 @@ demo: .venv/installed
 components:
 	tests/components.sh
 
+# Two workers fill the cores, and torch's threads would spin against each other.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
