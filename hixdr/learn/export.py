@@ -9,6 +9,7 @@ from typing import Any
 import onnx
 import torch
 
+from hixdr.learn.quicken import quicken
 from hixdr.models.network import FACTS_KEY
 
 
@@ -33,6 +34,7 @@ def to_onnx(
         )
     assert program is not None
     proto = program.model_proto
+    quicken(proto.graph)
     # The exporter notes stack traces, which hold the paths of the machine that trained the model.
     graph = proto.graph
     parts: list[Any] = [proto, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
