@@ -8,9 +8,9 @@ from hixdr.schema import GRAVE_LEVEL
 from hixdr.service.waiting import Waiting
 
 # A step has a fixed cost, so it takes this many records. The slack is for logs that are written a little later.
-_STEP_ROWS, _SLACK_ROWS = 120_000, 40_000
+_STEP_ROWS, _SLACK_ROWS = 160_000, 40_000
 # From here on only the earliest log is read, and from there on no log is waited for.
-FULL_ROWS, MOST_ROWS = 240_000, 600_000
+FULL_ROWS, MOST_ROWS = 260_000, 600_000
 _REMEMBERED_ALERTS = 10_000
 
 
@@ -42,7 +42,7 @@ class Frontier:
             until = min(int(times[-_SLACK_ROWS]) + 1 if limit is None else limit, present)
             count = int(times.searchsorted(until))
             if count >= _STEP_ROWS or (count and rows >= FULL_ROWS and 4 * count >= _STEP_ROWS):
-                return min(until, int(times[min(count, 2 * _STEP_ROWS) - 1]) + 1)
+                return min(until, int(times[min(count, _STEP_ROWS * 5 // 4) - 1]) + 1)
             if rows >= MOST_ROWS:
                 return int(times[_STEP_ROWS]) + 1
         if self._planned and now < self._planned[0]:

@@ -61,7 +61,7 @@ class Service:
         # Whether there is something to preview, and whether some change to an incident is not yet stored.
         self._is_stale, self._is_owed = True, False
         self._unsaved, self._saved_at, self._reported_at = 0, time.monotonic(), 0.0
-        self._previews, self._looks = Duty(0.15, burst=3), Duty(0.5, burst=3)
+        self._previews, self._looks, self._news = Duty(0.15, burst=3), Duty(0.5, burst=3), Duty(0.03, burst=1)
         self._rewrites, self._novelty = Duty(0.01, least_pause=10), Novelty()
         self._held, self._held_sources = ExitStack(), ExitStack()
         self._sources: Sequence[Source] = ()
@@ -89,7 +89,7 @@ class Service:
                 if not self._behind:
                     # A round has a fixed cost, so a trickle is read in fewer.
                     self._rest(min(max(_POLL, 4 * reading), _LONGEST_POLL))
-            self._collect(must=True)
+            self._wait_for_step()
             self._save()
             self._workers.close()
             self._report()
@@ -127,7 +127,7 @@ class Service:
                 batch.clear()
             for round in [round for round in releases if round < before]:
                 self._start(self._live.release(releases.pop(round)), is_preview=False)
-                self._collect(must=True)
+                self._wait_for_step()
 
         for entry in journal.after(self._store, self._live.round):
             if next(iter(releases), entry.round) < entry.round or sum(len(one.text) for one in batch) > ROUND_BYTES:
@@ -166,47 +166,67 @@ class Service:
         return events
 
     def _judge(self) -> None:
-        live = self._live
         # Reading waits for the engine here, so that memory stays bounded.
-        is_full = len(live.waiting) >= (FULL_ROWS if self._running and not self._running.is_preview else MOST_ROWS)
-        self._collect(must=is_full)
-        now = time.monotonic()
+        is_stepping = self._running and not self._running.is_preview
+        finished = self._accept(must=len(self._live.waiting) >= (FULL_ROWS if is_stepping else MOST_ROWS))
+        is_overdue = self._unsaved >= _REPLAY_BYTES or time.monotonic() - self._saved_at >= _REPLAY_SECONDS
         if self._running:
             return
-        if self._unsaved >= _REPLAY_BYTES or (self._unsaved and now - self._saved_at >= _REPLAY_SECONDS):
+        if self._unsaved and is_overdue:
+            self._store_outcome(finished)
             self._save()
-        if (until := self._frontier.due(live.waiting, self._behind, now, time.time_ns() // 1000)) is not None:
+        else:
+            # The next step runs while this one's outcome is stored.
+            self._release()
+            self._store_outcome(finished)
+        if self._is_stale and not (self._running or self._behind) and self._previews.allows(time.monotonic()):
+            self._is_stale = False
+            self._start(self._live.preview(), is_preview=True)
+
+    def _release(self) -> None:
+        live = self._live
+        until = self._frontier.due(live.waiting, self._behind, time.monotonic(), time.time_ns() // 1000)
+        if until is not None:
             self._faults.persist(partial(journal.note_release, self._store, live.round, until))
             self._start(live.release(until), is_preview=False)
-        elif self._is_stale and not self._behind and self._previews.allows(now):
-            self._is_stale = False
-            self._start(live.preview(), is_preview=True)
 
     def _start(self, work: Work, *, is_preview: bool) -> None:
         self._running = _Running(self._pool.submit(work), is_preview, time.monotonic())
 
-    def _collect(self, *, must: bool) -> None:
+    def _wait_for_step(self) -> None:
+        self._store_outcome(self._accept(must=True))
+
+    def _accept(self, *, must: bool) -> tuple[_Running, Outcome] | None:
         """Take in the running step's outcome, if it has one or it `must` be waited for."""
         running = self._running
         if not running or not (must or running.future.done()):
-            return
-        outcome, self._running = None, None
+            return None
+        self._running = None
         with self._faults.guard("Judging"):
             outcome = running.future.result()
             self._live.accept(outcome)
-        if not outcome and not running.is_preview:
+            return running, outcome
+        if not running.is_preview:
             self._live.abandon()
-        if outcome and outcome.findings is not None and not running.is_preview:
-            self._publish(Scope.PARTIAL)
-        if outcome and running.is_preview:
+        return None
+
+    def _store_outcome(self, finished: tuple[_Running, Outcome] | None) -> None:
+        if not finished:
+            return
+        running, outcome = finished
+        began = time.monotonic()
+        if running.is_preview:
             self._publish(Scope.GIST)
-            self._is_owed = True
-        for judged in outcome.judged if outcome else ():
+        elif outcome.findings is not None and self._news.allows(began):
+            self._publish(Scope.PARTIAL)
+            self._news.spent(began, time.monotonic())
+        for judged in outcome.judged:
             assert judged.activity is not None
             self._watch(partial(hosts.note, self._store, judged.activity))
             for watcher in () if running.is_preview else self._watchers:
                 self._watch(partial(watcher.judged, self._store, judged))
         if running.is_preview:
+            self._is_owed = True
             self._previews.spent(running.began, time.monotonic())
         else:
             # What was previewed of the windows that have now closed may not have been borne out.
@@ -229,7 +249,7 @@ class Service:
             self._reload()
         if (learned := self._store.fact(LEARNED)) != self._learned:
             self._learned = learned
-            self._collect(must=True)
+            self._wait_for_step()
             with self._faults.guard("Taking in marks and models"):
                 self._use(self._models(self._given))
         if now - self._reported_at >= min(HEARTBEAT, self._given.service.silent_after):
@@ -239,7 +259,7 @@ class Service:
         return Models(as_learned(self._store, given))
 
     def _reload(self) -> None:
-        self._collect(must=True)
+        self._wait_for_step()
         before, models = self._given, self._live.models
         try:
             given = self._load()
@@ -262,10 +282,10 @@ class Service:
             if problems := self._source_problems():
                 raise HixdrError(f"Nothing was read. {problems[0]}")
             _log.warning("No record of Suricata, Wazuh or Zeek was read. `hixdr scan` on the same paths says why.")
-        self._collect(must=True)
+        self._wait_for_step()
         if self._is_stale:
             self._start(self._live.preview(), is_preview=True)
-            self._collect(must=True)
+            self._wait_for_step()
         self._publish(Scope.WHOLE)
 
     def _save(self) -> None:
