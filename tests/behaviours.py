@@ -54,6 +54,10 @@ def proxy_beacon():
     return records
 
 
+def uploads(size_at, span=7 * DAY):
+    return [conn(at, sent=int(size_at(at)), received=3000, duration=60) for at in times(2 * HOUR, span, 0.9)]
+
+
 def port_scan(ports=300, src=HOST, dst=SERVER):
     return [unanswered(port / 100, src, dst, port) for port in range(1, ports + 1)]
 
@@ -132,6 +136,7 @@ ATTACKS = {
         lambda: [dns(n * 3, f"{letters(48, n)}.t.example.net", type="TXT") for n in range(300)],
     ),
     "bulk upload": ("bulk_upload", HOST, lambda: [conn(0, sent=2 * 10**9, received=3 * 10**7, duration=600)]),
+    "upload that creeps up": ("bulk_upload", HOST, lambda: uploads(lambda at: 2e8 * 3 ** (at / DAY - 7))),
     "password guessing": ("password_guessing", SERVER, lambda: [ssh(n * 2, False, src=HOST) for n in range(120)]),
     "password spraying": (
         "password_guessing",
@@ -191,6 +196,9 @@ HARMLESS = {
     "a burst of retries": lambda: [unanswered(n, port=7000) for n in range(40)],
     "keep-alives of one session": lambda: [conn(at, port=8883, sport=40_000, service=None) for at in times(300, DAY)],
     "a long TLS session": lambda: [tls(0, "push.example.org"), conn(0, duration=DAY)],
+    "a sync client whose biggest day comes now and then": lambda: uploads(
+        lambda at: 4e5 * 2 ** (at // (5 * DAY)) if at % (5 * DAY) < 4 * HOUR else 1e5, 36 * DAY
+    ),
     "monitoring": lambda: beacon(30, DAY, dst=SERVER, port=9100),
     "the administrator's daily sudo": lambda: [sudo(at, "admin") for at in times(DAY, 6 * DAY)],
     "a mistyped password": lambda: [*(ssh(n * 5, False, src=HOST) for n in range(3)), ssh(20, True, src=HOST)],

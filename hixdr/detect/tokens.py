@@ -27,7 +27,9 @@ _SILENT_LOG_ODDS = -6.0
 TYPES = [*dict.fromkeys((entry["subject"], entry["over"]) for entry in _NOTABLE), ("host", "window")]
 SUBJECTS = list(dict.fromkeys(subject for subject, _ in TYPES))
 PLIABLE: list[str] = _SPEC["pliable"]
-FEATURES = list(dict.fromkeys([*PLIABLE, *(name for subject in SUBJECTS for name in features_of(subject))]))
+# By subject, what the networks read of it.
+SHOWN = {subject: [name for name in features_of(subject) if name not in _SPEC["rules_only"]] for subject in SUBJECTS}
+FEATURES = list(dict.fromkeys([*PLIABLE, *(name for names in SHOWN.values() for name in names)]))
 COLUMN = {name: column for column, name in enumerate(FEATURES, 1)}
 WIDTH = 1 + len(FEATURES)
 STEPS = 254
@@ -74,7 +76,7 @@ def tokens_of(rows: pl.DataFrame, subject: str, span: str) -> Codes:
     """A feature that `rows` lack is unknown."""
     codes, facts = np.zeros((WIDTH, len(rows)), np.uint8), Facts(rows)
     codes[0] = type_of(subject, span)
-    for name in features_of(subject).keys() & rows.columns:
+    for name in set(SHOWN[subject]) & set(rows.columns):
         scaled = np.log1p(facts[name].clip(0, MOST[name])) * (STEPS / np.log1p(MOST[name]))
         codes[COLUMN[name]] = np.fmax(scaled + 1.5, 0)
     return np.ascontiguousarray(codes.T)
@@ -82,5 +84,5 @@ def tokens_of(rows: pl.DataFrame, subject: str, span: str) -> Codes:
 
 def values_of(token: Codes) -> dict[str, float]:
     """The known features of one token, to within a step of its scale."""
-    known = (name for name in features_of(TYPES[token[0] - 1][0]) if token[COLUMN[name]])
+    known = (name for name in SHOWN[TYPES[token[0] - 1][0]] if token[COLUMN[name]])
     return {name: round(float(np.expm1((token[COLUMN[name]] - 1) / STEPS * np.log1p(MOST[name]))), 4) for name in known}

@@ -1,5 +1,8 @@
 # What the networks read. A token is one row of a subject, with its circumstances.
 
+# Only rules read these. The networks' layout stays as it is, so models that users have trained still load.
+rules_only: [doublings]
+
 # A row becomes a token once any of its subject's features below reaches `from`. These floors only save work: they lie
 # far below anything worth reading. If the networks take a token for an attack and no rule does, it is worded as here.
 notable:

@@ -34,6 +34,7 @@ subjects:
       bytes_sent: "the host sent {value:bytes}"
       sent_share: &sent_share "{value:share} of the bytes left the host"
       sent_over_usual: "that is {value:.1f} times the most it sent this peer before"
+      doublings: "what it sends this peer has doubled {value:count} times in a row"
       wrong_protocol: "the port is a standard one, but the protocol on it is not the one that belongs there"
       pair_age_hours: &pair_age "the two have talked for {value:hours}"
   pair_history:

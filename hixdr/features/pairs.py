@@ -11,13 +11,15 @@ from hixdr.features.contacts import Batch
 from hixdr.features.groups import Ledger, in_order
 from hixdr.features.ids import joint_id
 from hixdr.features.knowledge import port_in
-from hixdr.features.memory import Memory
+from hixdr.features.memory import Array, Memory
 from hixdr.features.subjects import PLACE, Subject, elapsed_seconds, outline, share
 
 # A laptop that sleeps through a weekend is still the same pair on Monday.
 PAIR_IDLE = 3 * DAY
 # After this long a pause, a peer counts again among those that a host reached for.
 _FRESH_AFTER = 6 * HOUR
+# By chance, a series of n values sets about log(n) new highs, most of them early. A ramp sets one after another.
+_SETTLING, _LONGEST_STEP, _LEAST_PEAK = 12 * HOUR, 4 * DAY, 1 << 16
 # More than headers could fill.
 _PAYLOAD_PER_PACKET = 60
 
@@ -72,10 +74,17 @@ def measure_pairs(memory: Memory, batch: Batch) -> Pairs:
         age = ledger.window - ledger.opened_with("first_window", ledger.window)
         earlier_window = ledger.earlier("window", ledger.window, -DAY)
         earlier_peak = ledger.earlier_peak("peak_kilobytes", now["bytes_sent"] >> 10) << 10
+        doubled = np.frexp(now["bytes_sent"])[1] > np.frexp(np.maximum(earlier_peak, _LEAST_PEAK))[1]
+        doublings = _in_a_row(ledger, doubled & (age >= _SETTLING))
 
     ends = contacts.select("host", "peer", "port", "transport", "outbound", "zone", "net")[ledger.lo]
     rows = rows.with_columns(
-        *ends.get_columns(), pair_age_hours=age / HOUR, earlier_peak=earlier_peak, **so_far, **opening
+        *ends.get_columns(),
+        pair_age_hours=age / HOUR,
+        earlier_peak=earlier_peak,
+        doublings=doublings,
+        **so_far,
+        **opening,
     )
     seconds = pl.max_horizontal(elapsed_seconds(), 1)
     asked = pl.when("outbound").then("packets_sent").otherwise("packets_received")
@@ -111,3 +120,11 @@ def measure_pairs(memory: Memory, batch: Batch) -> Pairs:
     )
     subjects = [Subject("pair", "window", in_window, members), Subject("pair_history", "episode", in_episode, members)]
     return Pairs(subjects, contacts, windows, pl.Series(ledger.spread(np.arange(len(ledger)))))
+
+
+def _in_a_row(ledger: Ledger, doubled: Array) -> Array:
+    """How many doublings have followed each other with no long pause, up to each window."""
+    count = ledger.total("doublings", doubled)
+    has_paused = ledger.window - ledger.earlier_peak("last_doubling", ledger.window * doubled) > _LONGEST_STEP
+    spent = (count - doubled) * has_paused
+    return np.asarray(count - np.maximum(ledger.earlier_peak("spent_doublings", spent), spent))

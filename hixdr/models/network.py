@@ -68,7 +68,8 @@ def in_equal_runs(run: Callable[..., Floats], size: int, **inputs: NDArray[Any])
     runs = max(-(-count // size), 1)
     padded = [np.resize(rows, (runs, size, *rows.shape[1:])) for rows in inputs.values()]
     with side_by_side() as pool:
-        results = list((pool.map if runs > 1 else map)(lambda *parts: run(**dict(zip(inputs, parts, strict=True))), *padded))
+        each = pool.map if runs > 1 else map
+        results = list(each(lambda *parts: run(**dict(zip(inputs, parts, strict=True))), *padded))
     return np.concatenate(results)[:count]
 
 

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from hixdr.detect.likeness import clusters, rule_from
 from hixdr.detect.soft_rule import Facts, SoftRule
-from hixdr.detect.tokens import COLUMN, TYPES, WIDTH, values_of
-from hixdr.features.catalogue import features_of
+from hixdr.detect.tokens import COLUMN, SHOWN, TYPES, WIDTH, values_of
 from tests.behaviours import beacon, browsing, upkeep
 from tests.logs import DAY, HOUR, conn
 
@@ -56,7 +55,7 @@ def test_a_kind_named_three_times_is_found_on_other_hosts_until_that_is_taken_ba
 
 @given(st.integers(1, len(TYPES) - 1), st.integers(0, 2**32))
 def test_a_taught_rule_is_valid_and_holds_for_its_examples(type_, seed):
-    tokens, features = np.zeros((3, WIDTH), np.uint8), features_of(TYPES[type_ - 1][0])
+    tokens, features = np.zeros((3, WIDTH), np.uint8), SHOWN[TYPES[type_ - 1][0]]
     tokens[:, [COLUMN[name] for name in features]] = np.random.default_rng(seed).integers(150, 256, (3, len(features)))
     tokens[:, 0] = type_
 

@@ -8,8 +8,7 @@ from torch import Tensor, nn
 
 from hixdr.detect.cascade import ATTACKS
 from hixdr.detect.scenes import SUMMARY
-from hixdr.detect.tokens import COLUMN, FEATURES, SOURCE_OF, SOURCE_OF_TYPE, SOURCES, STEPS, SUBJECTS, TYPES
-from hixdr.features.catalogue import features_of
+from hixdr.detect.tokens import COLUMN, FEATURES, SHOWN, SOURCE_OF, SOURCE_OF_TYPE, SOURCES, STEPS, SUBJECTS, TYPES
 from hixdr.learn.hybrid import blocks
 
 
@@ -58,7 +57,7 @@ class Encoders(nn.Module):
         self.register_buffer("sources", torch.from_numpy(SOURCE_OF_TYPE))
         self.each = nn.ModuleList()
         for source in SOURCES:
-            names = {name for subject in SUBJECTS if SOURCE_OF[subject] == source for name in features_of(subject)}
+            names = {name for subject in SUBJECTS if SOURCE_OF[subject] == source for name in SHOWN[subject]}
             columns = sorted(COLUMN[name] - 1 for name in names)
             self.each.append(blocks.SourceEncoder(columns, len(TYPES) + 1, _HIDDEN[source], WIDTH))
 
