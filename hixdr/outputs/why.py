@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from hixdr.detect.severity import score_of
+from hixdr.detect.tokens import hunches
 from hixdr.outputs.documents import plain
 from hixdr.outputs.sheet import BOLD, Sheet
 from hixdr.outputs.stored import add_queue
@@ -46,13 +47,19 @@ def print_account(account: Account, *, as_json: bool) -> None:
         add_queue(sheet, account.incidents)
     if peaks := _peaks(windows):
         sheet.line()
-        rows = [(score(score_of(log_odds)), moment(window.start), spoken(rule)) for rule, log_odds, window in peaks]
+        rows = [(score(score_of(log_odds)), moment(window.start), behaviour(rule)) for rule, log_odds, window in peaks]
         sheet.rows(("SCORE", "WINDOW (UTC)", "HIGHEST-SCORING BEHAVIOUR"), rows)
     if windows and windows[-1].totals:
         sheet.line()
         totals = [(spoken(name), f"{total.value:,.0f}", _usual(total)) for name, total in windows[-1].totals.items()]
         sheet.rows(("LAST WINDOW", "VALUE", "USUAL"), totals)
     sheet.print()
+
+
+def behaviour(rule: str) -> str:
+    """Where only the networks object, the rule's id is no words that a reader knows."""
+    kinds = {hunch.id: hunch.kind for hunch in hunches()}
+    return f"{spoken(kinds[rule])} (networks only)" if rule in kinds else spoken(rule)
 
 
 def _peaks(windows: list[Window]) -> list[tuple[str, float, Window]]:

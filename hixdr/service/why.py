@@ -7,8 +7,8 @@ from typing import Any
 from hixdr.config.values import parse_network
 from hixdr.detect.severity import SEVERITIES, score_of
 from hixdr.errors import HixdrError
-from hixdr.outputs.why import Account
-from hixdr.outputs.words import counted, listed, score, spoken
+from hixdr.outputs.why import Account, behaviour
+from hixdr.outputs.words import counted, listed, score
 from hixdr.service.health import Health, read_health
 from hixdr.store import hosts, incidents
 from hixdr.store.database import Store
@@ -45,8 +45,8 @@ def _reasons(found: Sequence[Stored], windows: Sequence[Window]) -> Iterator[str
         rule, log_odds = nearest
         needed = f"A low finding needs {score(score_of(SEVERITIES['low']))}, and one to read {score(0.5)}."
         if log_odds >= SEVERITIES["medium"]:
-            needed = "An allow entry or a false-positive mark silences it; `hixdr feedback list` shows the marks."
-        yield f"Nothing was raised to read. The nearest was {spoken(rule)}, at {score(score_of(log_odds))}. {needed}"
+            needed = "An allow entry or a false-positive mark silences it; `hixdr marks` lists the marks."
+        yield f"Nothing was raised to read. The nearest was {behaviour(rule)}, at {score(score_of(log_odds))}. {needed}"
     elif windows:
         yield "Nothing was raised: none of its behaviour was notable enough for any rule or network to weigh."
     if windows and not any(total.band for total in windows[-1].totals.values()):
@@ -69,7 +69,7 @@ def _within(address: str, networks: Sequence[str]) -> bool:
 
 
 def _why_unknown(name: str, home: Sequence[str]) -> str:
-    if not _within(name, ["0.0.0.0/0", "::/0"]):
+    if "/" in name or not _within(name, ["0.0.0.0/0", "::/0"]):
         return "Give one address with no port or prefix, or a name that Wazuh's agents or the inventory know."
     if _within(name, home):
         return "It is in the home networks, so check that a sensor sees its traffic."

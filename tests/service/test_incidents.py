@@ -105,6 +105,16 @@ def test_why_names_the_nearest_behaviour_the_allow_entry_and_the_home_networks(s
     assert usual["band"][0] < usual["value"] < usual["band"][1]
     assert "reason scanner" in " ".join(why("10.0.0.77").out.split())
     assert "outside the home networks" in why("192.0.2.1").err
+    assert "no port or prefix" in why("10.0.0.0/24").err
+
+
+def test_why_speaks_of_kinds_and_commands_that_a_user_knows(service, hixdr):
+    service.configure(allow=[{"kind": "beacon"}])
+    service.append(beacon())
+    hixdr("scan", service.logs, ROOT / "examples", "--state", service.state, "--config", service.config)
+
+    assert "`hixdr marks`" in " ".join(hixdr("why", HOST, "--state", service.state).out.split())
+    assert "long connection (networks only)" in hixdr("why", "10.20.2.101", "--state", service.state).out
 
 
 def test_retention_spares_what_is_held_unsent_or_still_going_on(service, catch_up):
