@@ -94,6 +94,11 @@ def operator() -> str:
     return os.environ.get("SUDO_USER") or getpass.getuser()
 
 
+def lookup_key(text: str) -> str:
+    """An id or name as someone typed it. SQLite refuses an argument's bytes that are not UTF-8."""
+    return text.encode(errors="replace").decode().strip().lower()
+
+
 def _statements(script: str) -> Iterator[str]:
     # `executescript` would commit the transaction that keeps two first starts apart.
     statement = ""

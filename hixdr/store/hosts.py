@@ -11,7 +11,7 @@ import polars as pl
 from hixdr.detect.activity import TOTALS
 from hixdr.features.clock import DAY, MICROS, QUARTER, QUARTER_MICROS, start_of
 from hixdr.features.hosts import AGGREGATES
-from hixdr.store.database import Store
+from hixdr.store.database import Store, lookup_key
 
 _KEEP = 7 * DAY
 _PART = 128  # hosts
@@ -49,11 +49,11 @@ class Window:
 
 def spelled(text: str) -> str:
     """An address as the events spell it, or a name in lower case."""
-    text = text.strip()
+    text = lookup_key(text)
     with suppress(ValueError):
         address = ipaddress.ip_address(text.strip("[]"))
         return str(getattr(address, "ipv4_mapped", None) or address)
-    return text.lower().rstrip(".")
+    return text.rstrip(".")
 
 
 def find(store: Store, address_or_name: str) -> Host | None:

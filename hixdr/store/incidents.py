@@ -14,7 +14,7 @@ from hixdr.detect.severity import SEVERITIES
 from hixdr.errors import HixdrError
 from hixdr.incidents.model import Incident
 from hixdr.store.chain import HIXDR, record, record_lines, record_version
-from hixdr.store.database import Store
+from hixdr.store.database import Store, lookup_key
 
 # `withdrawn`: raised before its window had closed, and the rest of the window did not bear it out.
 Status = Literal["open", "acknowledged", "closed", "false", "merged", "withdrawn"]
@@ -50,7 +50,7 @@ class Original(NamedTuple):
 
 def load(store: Store, id: str) -> Stored:
     """`id` may be its first few characters."""
-    wanted = id.strip().lower()
+    wanted = lookup_key(id)
     found = select(store, "id >= ? AND id < ? ORDER BY id LIMIT 2", [wanted, wanted + "~"]) if wanted else []
     if not found:
         raise HixdrError(f'There is no incident "{id}" in {store.folder}. `hixdr incidents` lists them.')

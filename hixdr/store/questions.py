@@ -16,7 +16,7 @@ from hixdr.features.catalogue import CIRCUMSTANCES, features_of
 from hixdr.features.clock import start_of
 from hixdr.incidents.wording import fill
 from hixdr.store import examples, kinds, samples, verdicts
-from hixdr.store.database import Store
+from hixdr.store.database import Store, lookup_key
 from hixdr.store.samples import Sample
 
 _TOLD = 5
@@ -38,7 +38,7 @@ class Question:
 
 
 def is_question(id: str) -> bool:
-    return id.strip().lower().startswith("q")
+    return lookup_key(id).startswith("q")
 
 
 def listed(store: Store, limit: int = 10) -> list[Question]:
@@ -60,7 +60,7 @@ def listed(store: Store, limit: int = 10) -> list[Question]:
 
 def answer(store: Store, id: str, attack: bool, who: str, note: str = "", *, name: str | None = None) -> verdicts.Given:
     """It teaches, and silences nothing."""
-    wanted = id.strip().lower()
+    wanted = lookup_key(id)
     with store.transaction():
         found = samples.select(store, "id >= ? AND id < ? LIMIT 2", [wanted, wanted + "~"])
         if len(found) != 1:

@@ -12,7 +12,7 @@ from hixdr.errors import HixdrError
 from hixdr.incidents.model import Finding, Incident
 from hixdr.store import incidents, marks
 from hixdr.store.chain import record
-from hixdr.store.database import Store
+from hixdr.store.database import Store, lookup_key
 from hixdr.store.duties import LEARNED
 
 LONGEST_NOTE = 2000
@@ -135,7 +135,7 @@ def put(store: Store, verdict: Verdict) -> Verdict:
 def take_back(store: Store, id: str, who: str) -> Verdict:
     """Forget the last verdict on an incident or question, with its marks. A false incident is open again."""
     with store.transaction():
-        verdict = on(store, id.strip().lower()) or on(store, incidents.follow(store, id).incident.id)
+        verdict = on(store, lookup_key(id)) or on(store, incidents.follow(store, id).incident.id)
         if not verdict:
             raise HixdrError(f'There is no verdict on "{id}" to take back.')
         _forget(store, verdict.subject, verdict.incident, who)

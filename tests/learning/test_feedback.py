@@ -149,6 +149,9 @@ def test_bad_requests_are_refused_with_their_cause_and_change_nothing(site):
     id = site.mark(beacon())["id"]
     causes = {
         ("feedback", "ffff", "false-positive"): "no incident",
+        ("feedback", "caf\udce9", "undo"): "no incident",
+        ("feedback", "q\udce9", "true-positive"): "no single question",
+        ("why", "caf\udce9"): "No record",
         ("feedback", "q0", "true-positive"): "no single question",
         ("feedback", id, "true-positive", "--name", "{host}"): "no name for an attack",
         ("feedback", id, "false-positive", "--name", "agent"): "Only an attack",
