@@ -21,7 +21,7 @@ _SHOWN_MARKS = 10
 
 Number = Annotated[int, typer.Argument(metavar="MARK", help="Its number in `hixdr marks`.")]
 Output = Annotated[Format, typer.Option("--format", case_sensitive=False)]
-# For a group that lists by itself. Its commands take their own.
+# For a group that lists by itself.
 GroupState = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="The folder of hixdr's state.")]
 
 
@@ -38,9 +38,10 @@ class Part(StrEnum):
     user = "user"
 
 
-def listing(context: typer.Context, state: Path | None) -> Path | None:
-    """The state to list, if no command of the group was named."""
-    if context.invoked_subcommand:
+def listing(context: typer.Context, state: Path | None, format: Format) -> Path | None:
+    """The state to list, if no command of the group was named. One that was takes over the options before it."""
+    if command := context.invoked_subcommand:
+        context.default_map = {command: {"format": format} | ({"state": state} if state else {})}
         return None
     return state or context.fail("Missing option '--state'.")
 
@@ -120,7 +121,7 @@ def questions(
 @marks.callback()
 def marks_group(context: typer.Context, state: GroupState = None, format: Output = Format.table) -> None:
     """List, widen, expire or remove what feedback has silenced."""
-    if folder := listing(context, state):
+    if folder := listing(context, state, format):
         list_marks(folder, format)
 
 

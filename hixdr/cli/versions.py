@@ -19,7 +19,7 @@ commands.add_typer(models, name="models")
 @models.callback()
 def models_group(context: typer.Context, state: GroupState = None, format: Output = Format.table) -> None:
     """Show drift and the models' versions. Update, promote or roll back."""
-    if folder := listing(context, state):
+    if folder := listing(context, state, format):
         list_versions(folder, format)
 
 

@@ -115,6 +115,14 @@ def test_a_mark_can_be_widened_but_not_to_a_whole_kind(site):
     assert (refused.status, "whole site" in refused.err) == (2, True)
 
 
+@pytest.mark.parametrize("group", ["marks", "models"])
+def test_options_may_stand_before_a_groups_command(site, hixdr, group):
+    site.mark(beacon())
+
+    assert hixdr(group, "--state", site.state, "--format", "json", "list").incidents == site.listed(group)
+    assert "Missing option '--state'" in hixdr(group, "list").err
+
+
 def test_a_mark_expires_by_the_logs_clock(site):
     site.mark(beacon())
     site("marks", "expire", 1, "--at", "2026-03-08")
