@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hixdr.errors import HixdrError
+from hixdr.errors import missing_extra
 
 if TYPE_CHECKING:
     from hixdr.config import Settings
@@ -71,4 +71,4 @@ def settings_from(
 
 def need_training(*modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise HixdrError('This command needs the extra "train". In hixdr\'s folder, run: pip install ".[train]"')
+        raise missing_extra("train", "This command")

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hixdr.errors import HixdrError
+from hixdr.errors import HixdrError, missing_extra
 from hixdr.models.bundle import SHIPPED, load_model
 from hixdr.models.network import Floats, in_equal_runs
 from hixdr.models.pieces import Tokeniser
@@ -55,7 +55,7 @@ class FullEncoder:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
-            raise HixdrError(f'The encoder "{name}" needs sentence-transformers: pip install ".[train]".') from error
+            raise missing_extra("train", f'The encoder "{name}"') from error
         try:
             self.model = SentenceTransformer(name, device="cpu", trust_remote_code=False)
         except Exception as error:  # The hub, the file system and each weight format have their own kinds.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hixdr.config import Settings
 from hixdr.config.sources import SourceSettings
-from hixdr.errors import HixdrError
+from hixdr.errors import HixdrError, missing_extra
 from hixdr.inputs.live.files import FileSource
 from hixdr.inputs.live.queued import Link, QueuedSource
 from hixdr.inputs.live.sockets import SocketLink
@@ -51,4 +51,4 @@ def _extra(name: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise HixdrError(f'sources: {name}: its client is not installed. Run: pip install ".[{name}]".') from error
+        raise missing_extra(name, f"sources.{name}") from error

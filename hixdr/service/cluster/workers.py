@@ -14,7 +14,7 @@ import polars as pl
 
 from hixdr.config import Settings
 from hixdr.engine import Context, Scored
-from hixdr.errors import HixdrError
+from hixdr.errors import HixdrError, missing_extra
 from hixdr.parallel import ahead
 from hixdr.service.cluster.hub import conduct
 from hixdr.service.cluster.shard import Assignment, Message, Shard
@@ -147,7 +147,7 @@ def connected(address: str, warn: Callable[[str], None]) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
-        raise HixdrError("--scheduler needs Dask. Install it with: pip install 'hixdr[cluster]'") from None
+        raise missing_extra("cluster", "--scheduler") from None
 
     dask: Any = distributed
     try:

@@ -50,5 +50,5 @@ def test_missing_client_names_its_extra(tmp_path, monkeypatch, extra, client, se
     monkeypatch.setitem(sys.modules, client, None)
     monkeypatch.delitem(sys.modules, f"hixdr.inputs.live.{extra}", raising=False)
 
-    with pytest.raises(HixdrError, match=rf"pip install .*\[{extra}\]"):
+    with pytest.raises(HixdrError, match=rf"python[\d.]*'? -m pip install 'hixdr\[{extra}\]'"):
         open_from(tmp_path, f"{{{extra}: [{settings}]}}")
