@@ -11,6 +11,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from hixdr.errors import HixdrError
 
 MAX_BYTES = 4 << 20
+# In place of pydantic's words, which are Python's.
+_PLAINER = {
+    "model_type": "expected keys with values, or {} for none",
+    "tuple_type": 'expected a list. Begin each entry with "- "',
+}
 
 
 class Strict(BaseModel):
@@ -77,9 +82,17 @@ def _problem(model: type[Strict], error: dict[str, Any]) -> str:
         for name in names[:-1]:
             if name in model.model_fields:
                 model = _model_within(model.model_fields[name].annotation) or model
-        return f'unknown key "{names[-1]}". The nearest known one is "{nearest(names[-1], model.model_fields)}".'
-    message = "expected keys with values" if error["type"] == "model_type" else error["msg"]
+        unknown = f'unknown key "{names[-1]}".'
+        if sections := _sections_with(names[-1], model):
+            return f"{unknown} It belongs under {' or '.join(sections)}."
+        return f'{unknown} The nearest known one is "{nearest(names[-1], model.model_fields)}".'
+    message = _PLAINER.get(error["type"], error["msg"])
     return ": ".join([*names[-1:], message.removeprefix("Value error, ").rstrip(".") + "."])
+
+
+def _sections_with(key: str, model: type[Strict]) -> list[str]:
+    inner = {name: _model_within(field.annotation) for name, field in model.model_fields.items()}
+    return [f'"{name}"' for name, section in inner.items() if section and key in section.model_fields]
 
 
 def _model_within(annotation: Any) -> type[Strict] | None:

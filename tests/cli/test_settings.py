@@ -28,6 +28,8 @@ def scan_with(hixdr, tmp_path):
         ("allow: []\nallow: []", 'hixdr.yaml:2: not valid YAML: "allow" stands twice'),
         ("allow:\n\t- kind: beacon", "hixdr.yaml:2: not valid YAML"),
         ("- just a list", "expected keys with values"),
+        ("allow:\n  kind: beacon", 'hixdr.yaml:1: allow: expected a list. Begin each entry with "- ".'),
+        ("response:\nmode: approve", 'hixdr.yaml:2: unknown key "mode". It belongs under "response".'),
         ("soft_rules: nowhere", "nowhere: No such file"),
     ],
 )
