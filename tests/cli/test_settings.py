@@ -49,6 +49,11 @@ def test_an_empty_file_changes_nothing(scan_with):
     assert len(scan_with("").incidents) == 1
 
 
+@pytest.mark.parametrize(("age", "status"), [("never", 0), ("90d", 0), ("0s", 2)])
+def test_a_key_may_be_rotated_after_a_time_or_never(scan_with, age, status):
+    assert scan_with(f"evidence: {{rotate_after: {age}}}").status == status
+
+
 def test_flags_override_the_file(scan_with):
     settings = "home_nets: 172.16.0.0/12\nmin_severity: critical"
 
