@@ -24,6 +24,8 @@ class Store:
         self.folder = folder
         path = folder / DATABASE
         try:
+            if folder.is_file():
+                raise HixdrError(f"{folder} is a file. Give a folder with --state.")
             if create:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
                 if not path.exists():

@@ -76,6 +76,15 @@ def test_scan_stores_what_it_prints_and_a_second_scan_keeps_the_first_and_its_tr
     assert "examples/wazuh/alerts.json, line 152" in hixdr("incidents", printed[0]["id"], *state).out
 
 
+def test_a_file_is_no_state_folder(hixdr, service):
+    service.append(port_scan())
+    hixdr("scan", service.logs, "--state", service.state)
+
+    for command in (["incidents"], ["scan", service.logs]):
+        refused = hixdr(*command, "--state", service.state / "state.db")
+        assert (refused.status, "is a file. Give a folder" in " ".join(refused.err.split())) == (2, True)
+
+
 def test_log_text_stays_text_in_the_terminal(service, hixdr):
     service.append([signature(0, text="\x1b[2J[bold]wipe")])
     ran = hixdr(*service.arguments, "--until-idle", "0")
