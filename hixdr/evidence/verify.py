@@ -67,6 +67,7 @@ def read_key(given: str) -> str:
     """Hexadecimal digits, or a file with those or with PEM."""
     if digits := _as_hash(given):
         return digits
+    cause = "is not an Ed25519 public key"
     try:
         with Path(given).open("rb") as file:
             text = file.read(4096)
@@ -75,11 +76,11 @@ def read_key(given: str) -> str:
             return digits
         if isinstance(public := load_pem_public_key(spelled.encode()), Ed25519PublicKey):
             return public.public_bytes_raw().hex()
-    except (OSError, ValueError, UnsupportedAlgorithm):
+    except OSError as error:
+        cause = error.strerror or cause
+    except (ValueError, UnsupportedAlgorithm):
         pass
-    raise HixdrError(
-        f"{given}: is not an Ed25519 public key. Give 64 hexadecimal digits, or a file of those or of PEM."
-    )
+    raise HixdrError(f"{given}: {cause}. Give 64 hexadecimal digits, or a file of those or of PEM.")
 
 
 def read_hash(given: str) -> str:

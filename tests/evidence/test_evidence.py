@@ -209,6 +209,7 @@ def test_a_given_key_is_accepted_through_rotations_and_a_stranger_is_not(
     assert hixdr("evidence", "verify", path, "--key", first.upper()).status == 0
     assert "not by yours" in fault(sample, "--key", first)
     assert hixdr("evidence", "verify", path, "--key", "").status == 2
+    assert "No such file" in hixdr("evidence", "verify", path, "--key", tmp_path / "kye.pem").err
     assert [file.stat().st_mode & 0o777 for file in store.folder.glob("*.key")] == [0o600]
 
 
