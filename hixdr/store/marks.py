@@ -149,6 +149,8 @@ def parse_until(text: str) -> datetime | None:
         return None
     try:
         until = parse_time(text) if "-" in text else datetime.now(UTC) + timedelta(seconds=parse_seconds(text))
+    except ValueError:
+        raise ValueError(f'"{text}" is not a length of time or a date. Write it as 30d, 2026-01-31 or never') from None
     except OverflowError:
         until = datetime.max.replace(tzinfo=UTC)
     if not 1970 < until.year < 3000:

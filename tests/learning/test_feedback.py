@@ -167,6 +167,7 @@ def test_bad_requests_are_refused_with_their_cause_and_change_nothing(site):
         ("marks", "remove", 10**30): "no mark",
         ("marks", "widen", 1, "--any", "user"): "names no user",
         ("marks", "expire", 1, "--at", "soon"): "not a length of time",
+        ("marks", "expire", 1, "--at", "01/02/2027"): "2026-01-31",
         ("marks", "expire", 1, "--at", "999999999w"): "too far off",
         ("models", "promote"): "no candidate",
         ("models", "promote", 10**30): "no trained version",
