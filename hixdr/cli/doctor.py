@@ -15,7 +15,7 @@ commands = typer.Typer()
 def doctor(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH...]", readable=False, help="Logs, as given to `hixdr run`."),
+        typer.Argument(metavar="PATH", readable=False, help="Logs, as given to `hixdr run`."),
     ] = None,
     config: Annotated[Path | None, file_option("The settings file. Default: the state's.", "FILE.yaml")] = None,
     state: Annotated[Path | None, typer.Option(metavar="DIR", readable=False, help="The service's state.")] = None,

@@ -18,7 +18,10 @@ FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="JSON i
 @commands.command()
 def incidents(
     state: State,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[ID] | acknowledge|close|reopen ID...")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ID", help="One to show. Or acknowledge, close or reopen, and then one or more."),
+    ] = None,
     format: FormatOption = Format.table,
     min_severity: Annotated[
         Level | None, typer.Option(case_sensitive=False, help="The lowest severity to list. Default: medium.")

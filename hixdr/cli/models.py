@@ -32,7 +32,7 @@ class DeviceName(StrEnum):
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="PATH...", help="Logs, or labelled tables: files, folders, or - for standard input."),
+    typer.Argument(metavar="PATH", help="Logs, or labelled tables: files, folders, or - for standard input."),
 ]
 Labels = Annotated[Path | None, file_option("Which attacks the logs hold. All else counts as harmless.", "FILE.yaml")]
 Effort = Annotated[float | None, typer.Option(min=0.05, max=20, help="Scales the work of training. Default: 1.")]

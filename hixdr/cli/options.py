@@ -35,7 +35,7 @@ def file_option(help: str, metavar: str = "FILE") -> Any:
     return typer.Option(help=help, metavar=metavar, dir_okay=False, readable=False)
 
 
-Logs = Annotated[list[str], typer.Argument(metavar="PATH...", help="Log files, folders, or - for standard input.")]
+Logs = Annotated[list[str], typer.Argument(metavar="PATH", help="Log files, folders, or - for standard input.")]
 HomeNets = Annotated[
     list[str] | None,
     typer.Option(metavar="CIDR", help="A protected network; may be repeated. Default: private and local ones."),

@@ -24,7 +24,7 @@ _LISTED = 50
 @respond.command("list")
 def list_actions(
     state: State,
-    incident: Annotated[str | None, typer.Argument(metavar="[INCIDENT]", help="Only this incident's.")] = None,
+    incident: Annotated[str | None, typer.Argument(metavar="INCIDENT", help="Only this incident's.")] = None,
     all: Annotated[bool, typer.Option("--all", help=f"Not only the last {_LISTED} of those that are over.")] = False,
     format: Shape = Format.table,
 ) -> None:
@@ -70,7 +70,7 @@ def reject(id: Id, state: State, note: Note = "", format: Shape = Format.table) 
 @respond.command()
 def undo(
     state: State,
-    id: Annotated[int | None, typer.Argument(metavar="[ID]", help="An action's number.")] = None,
+    id: Annotated[int | None, typer.Argument(metavar="ID", help="An action's number.")] = None,
     all: Annotated[bool, typer.Option("--all", help="Lift everything, and pause automatic actions.")] = False,
     note: Note = "",
     format: Shape = Format.table,

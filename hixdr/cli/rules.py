@@ -10,7 +10,7 @@ from hixdr.cli.options import Format, file_option, settings_from
 rules = typer.Typer(no_args_is_help=True, help="List, check and tune Suricata and Wazuh rules.")
 
 Paths = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Rule files, folders, archives, or - for standard input.")
+    list[str], typer.Argument(metavar="PATH", help="Rule files, folders, archives, or - for standard input.")
 ]
 FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="JSON is one object a line.")]
 

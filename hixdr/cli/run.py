@@ -20,7 +20,7 @@ commands = typer.Typer()
 @commands.command()
 def run(
     state: State,
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH...]", help="Log files or folders.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", help="Log files or folders.")] = None,
     home_net: HomeNets = None,
     config: Config = None,
     models: Models = None,

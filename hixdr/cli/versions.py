@@ -86,7 +86,7 @@ def update(
 @models.command()
 def promote(
     state: State,
-    number: Annotated[int | None, typer.Argument(metavar="[VERSION]", min=1, help="Default: the candidate.")] = None,
+    number: Annotated[int | None, typer.Argument(metavar="VERSION", min=1, help="Default: the candidate.")] = None,
 ) -> None:
     """Put a version in force. A running service takes it in at once."""
     from hixdr.store import versions

@@ -138,3 +138,11 @@ def test_it_says_what_it_cannot_see_and_what_is_still_learning(hixdr, tmp_path):
 
     assert "cannot see generated domains and DNS tunnels" in said
     assert "The monitor is still learning: it needs 2 hours" in said
+
+
+@pytest.mark.parametrize("command", ["scan", "run", "doctor", "incidents", "respond undo", "models promote"])
+def test_a_usage_line_has_its_brackets_and_dots_once(hixdr, command):
+    usage = hixdr(*command.split(), "--help").out.splitlines()[0]
+
+    assert "[[" not in usage
+    assert usage.count("...") <= 1
