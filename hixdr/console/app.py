@@ -1,5 +1,6 @@
 """Put the console together, and serve it on loopback."""
 
+import os
 import secrets
 import socket
 import sqlite3
@@ -53,7 +54,9 @@ def serve(folder: Path, settings: ConsoleSettings) -> None:
     try:
         listener = socket.create_server(("127.0.0.1", settings.port))
     except OSError as error:
-        raise HixdrError(f"Port {settings.port} cannot be used ({error.strerror}). Give another with --port.") from None
+        # The error's own text repeats the address as a Python tuple.
+        cause = os.strerror(error.errno or 0)
+        raise HixdrError(f"Port {settings.port} cannot be used ({cause}). Give another with --port.") from None
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     if is_new:
         # A browser never sends what follows the #, so no log gets it.

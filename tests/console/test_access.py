@@ -153,4 +153,4 @@ def test_a_port_in_use_is_named(hixdr, store):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = hixdr("console", "--state", store.folder, "--port", taken.getsockname()[1])
 
-    assert run.status == 2 and "--port" in run.err
+    assert run.status == 2 and "(Address already in use). Give another with --port" in run.err
