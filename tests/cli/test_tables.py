@@ -134,6 +134,7 @@ def test_odd_cells_are_judged_and_a_row_without_a_label_is_left_out(hixdr, table
         (lambda text: b"PAR1" + text, "is no table of numbers and words"),
         (lambda text: text + b"1,2,3,4,5,6,7\n", "is no table of numbers and words"),
         (lambda text: text + b'1,"1,234",3,4,dns,Normal\n', "no thousands separator"),
+        (lambda text: text.replace(b",", b";").replace(b".", b",") + b"1;2.508;3;4;dns;Normal\n", "no thousands"),
         (lambda text: b"a," * 1001 + text, "the limit is 1,000"),
         (lambda text: text.replace(b"Verdict", b"Verdicts"), 'The nearest is "verdicts"'),
         (lambda text: text.replace(b"Packets", b"Size"), 'no column "packets". The model was trained with it'),

@@ -77,7 +77,10 @@ def read_table(
     if labelling.column:
         label, unused = _column(labelling.column, cells, where), [*unused, label] if unused else []
     elif label not in cells.columns:
-        raise HixdrError(f"{where}: which column holds the label? Name it with --label-column: {_choices(cells)}.")
+        raise HixdrError(
+            f"{where}: which column holds the label? Name it with --label-column. "
+            f"The first line must name the columns, and has: {_choices(cells)}."
+        )
     # Files that were joined with `cat` repeat their header.
     cells = cells.filter(pl.col(label).ne_missing(label))
     if unlabelled := cells[label].null_count():
@@ -98,7 +101,9 @@ def read_table(
         names = [_column(name, cells, where, "The model was trained with it.") for name in numeric]
     if not names:
         raise HixdrError(f"{where}: has no column beside the label. Give a table with features.")
-    return Table(pl.DataFrame([_typed(cells[name], (numeric or {}).get(name), where, warn) for name in names]), classes)
+    features = pl.DataFrame([_typed(cells[name], (numeric or {}).get(name), where, warn) for name in names])
+    _refuse_thousands_points([cells[name] for name in names if features[name].dtype.is_float()], where)
+    return Table(features, classes)
 
 
 def _published(names: Sequence[str]) -> tuple[str, list[str]] | None:
@@ -151,8 +156,7 @@ def _typed(cells: pl.Series, numeric: bool | None, where: str, warn: Callable[[s
         # 1,234 is a fraction only where other cells show that the comma is a decimal mark.
         grouped = odd.filter(odd.str.contains(_GROUPED))
         if len(grouped) and (len(grouped) == len(odd) or not grouped.str.contains(r"^-?\d+,\d+$").all()):
-            example = f'"{cells.name}" holds "{grouped[0][:40]}"'
-            raise HixdrError(f"{where}: {example}. Save numbers with a decimal point and no thousands separator.")
+            raise _has_separators(grouped, where)
     words = cells.filter(numbers.is_null() & ~cells.is_in(_MISSING))
     is_numeric = numbers.count() >= _LEAST_NUMERIC * (numbers.count() + len(words))
     if numeric and not is_numeric:
@@ -162,3 +166,16 @@ def _typed(cells: pl.Series, numeric: bool | None, where: str, warn: Callable[[s
     if len(words):
         warn(f'{where}: "{cells.name}" counts as empty in {counted(len(words), "row")}, such as "{words[0][:40]}"')
     return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def _refuse_thousands_points(columns: Sequence[pl.Series], where: str) -> None:
+    """Beside decimal commas, 2.508 is seldom a fraction."""
+    if any(cells.str.contains(r"^-?\d+,\d+$").any() for cells in columns):
+        for cells in columns:
+            if len(grouped := cells.filter(cells.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$"))):
+                raise _has_separators(grouped, where)
+
+
+def _has_separators(grouped: pl.Series, where: str) -> HixdrError:
+    example = f'"{grouped.name}" holds "{grouped[0][:40]}"'
+    return HixdrError(f"{where}: {example}. Save numbers with a decimal point and no thousands separator.")
