@@ -12,6 +12,7 @@ import polars as pl
 from sites import Site, context_for
 
 from hixdr.config import Settings
+from hixdr.config.learning import LearningSettings
 from hixdr.detect.findings import latest_versions
 from hixdr.engine import Context, Judged, State
 from hixdr.incidents.publish import with_ids
@@ -99,12 +100,16 @@ def triaged(site: Site, store: Store) -> tuple[State, float]:
         state, judged = site.run(state, now, now := now + HOUR, context)
         watch(store, judged)
         held += [part.findings for part in judged if part.findings is not None]
-        if held:
-            publisher = Publisher(store, SETTINGS, context, no_lines, follows=False)
-            publisher.publish(with_ids(latest_versions(*held)), Scope.WHOLE)
-        for stored in incidents.select(store, "status = 'open' AND severity != 'low'"):
-            site.judge(store, stored.incident)
+        triage(site, store, held, context)
     return state, now
+
+
+def triage(site: Site, store: Store, findings: list[pl.DataFrame], context: Context) -> None:
+    if findings:
+        publisher = Publisher(store, SETTINGS, context, no_lines, follows=False)
+        publisher.publish(with_ids(latest_versions(*findings)), Scope.WHOLE)
+    for stored in incidents.select(store, "status = 'open' AND severity != 'low'"):
+        site.judge(store, stored.incident)
 
 
 def false_findings(site: Site, state: State, start: float, context: Context) -> int:
@@ -170,6 +175,41 @@ def recover(name: str, steady: Site, site: Site, store: Store, seed: int, thorou
         attempt("the same, plain loss", Recipe(contamination=0))
 
 
+def loop(seed: int) -> None:
+    """As the service runs with `promote: automatic`: marks hold at once, and an update starts whenever one is due."""
+    for change in CHANGES:
+        site = Site(seed, MACHINES, END, WIRE, 0, change)
+        for may_update in (False, True):
+            with new_store() as store:
+                early, late, made = run_loop(site, store, may_update)
+            how = f"marks and {made} updates" if may_update else "marks alone"
+            print(f"{change.__name__}, {how}: false findings {early} in 12 h, then {late}", flush=True)
+
+
+def run_loop(site: Site, store: Store, may_update: bool) -> tuple[int, int, int]:
+    """Behaviours to read in the first and the second twelve hours after the change, and the updates made."""
+    automatic, now, made = LearningSettings(promote="automatic"), CHANGE // HOUR * HOUR, 0
+    state, judged = site.run(State(), 0, now, context_for(SETTINGS))
+    watch(store, judged)
+    held, read = list[pl.DataFrame](), (set[int](), set[int]())
+    while now < END:
+        settings = learning.as_learned(store, SETTINGS)
+        context = context_for(settings)
+        state, judged = site.run(state, now, now := now + HOUR, context)
+        watch(store, judged)
+        for results in (
+            context.site.allowlist.spare(part.judgement.results) for part in judged if part.findings is not None
+        ):
+            read[now > CHANGE + 12 * HOUR].update(results.filter(pl.col("log_odds") >= 0)["key"])
+        held += [part.findings for part in judged if part.findings is not None]
+        triage(site, store, held, context)
+        updates.promote_if_ready(store, automatic)
+        if may_update and now < CHANGE + 12 * HOUR and updates.is_due(store, automatic):
+            candidate.update(store, "analyst", Recipe())
+            made += 1
+    return len(read[0]), len(read[1]), made
+
+
 def ramp(seed: int) -> None:
     """The same upload on the last day: out of the blue, and after growing by a third every six hours for six days."""
 
@@ -197,7 +237,7 @@ def ramp(seed: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (reports, ramp, recovery)}
+    parts = {part.__name__: part for part in (reports, ramp, recovery, loop)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=100)
