@@ -153,7 +153,7 @@ def test_a_table_that_cannot_be_used_is_refused_with_the_cause(hixdr, table, mod
 @pytest.mark.parametrize(
     ("rows", "flags", "cause"),
     [
-        (flows(), ["--preset", "hixdr"], "Name it with --label-column: id, packets"),
+        (flows(), ["--preset", "hixdr"], "must name the columns, and has: id, packets"),
         (flows(), ["--label-column", "service"], "Name it with --harmless: dns, http, ssh"),
         (flows(), ["--label-column", "seconds"], "the limit is 100"),
         (flows(30), ["--label-column", "verdict"], "Training needs 20 harmless rows and 20 attacks"),
