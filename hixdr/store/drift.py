@@ -105,7 +105,7 @@ def notes(store: Store) -> list[str]:
     if span is None or span < _WARM_UP:
         found.append(
             f"The watch for drift is still learning: it needs {_WARM_UP // _HOUR} hours of logs with {LEAST_RECORDS} "
-            f"records a quarter hour from several hosts, and has {(span or 0) // _HOUR}."
+            f"records a quarter hour from several hosts. So far, {(span or 0) // _HOUR} hours were that busy."
         )
     return found
 
