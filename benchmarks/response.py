@@ -10,24 +10,24 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.respond.network import INTRUDER, Hixdr, Network, Suricata
+from tests.respond.network import EXPLOIT, INTRUDER, Hixdr, Network, Suricata
 
-# Whether the tests' own rule is loaded, how many requests come first and decide nothing, and how many follow.
+# Whether the tests' own rule is loaded, how many missing pages come first and block nothing, and the deciding requests.
 CASES = {
     # The rule asks for a block at 30 missing pages.
-    "a rule's limit is crossed": (True, 28, 2),
-    # Which request decides is up to the models, so the clock starts at the first of them all.
-    "a burst, judged by the shipped rules and policy": (False, 0, 3200),
+    "a rule's limit is crossed": (True, 28, ["/late0", "/late1"]),
+    "an exploit follows a word list, judged by the shipped rules and policy": (False, 3200, [EXPLOIT, "/"]),
 }
 LONGEST = 30
 
 
-def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float] | None:
+def trial(own_rules: bool, before: int, deciding: list[str]) -> tuple[float, float] | None:
     """Seconds in all, and of those the seconds from the gate's decision on."""
     with TemporaryDirectory() as folder:
         network = Network(Path(folder), routed=False)
         try:
-            suricata = Suricata(network).start()
+            suricata = Suricata(network)
+            suricata.start(suricata.with_signature())
             hixdr = Hixdr(network, suricata.eve, own_rules, suricata_socket=suricata.socket).start()
             with network.bystander(), network.visit(INTRUDER, 1) as get:
                 for number in range(before):
@@ -40,8 +40,8 @@ def trial(own_rules: bool, before: int, deciding: int) -> tuple[float, float] | 
                         asked = time.time()
                         if asked - began > LONGEST:
                             return None
-                        get(f"/late{min(number, deciding - 1)}")
-                        time.sleep(0.02 * (number >= deciding))
+                        get(deciding[min(number, len(deciding) - 1)])
+                        time.sleep(0.02 * (number >= len(deciding)))
                 except TimeoutError:
                     block = hixdr.action(INTRUDER, "active")
             return asked - began, asked - block.decided_at.timestamp()

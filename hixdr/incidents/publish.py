@@ -49,7 +49,9 @@ def stories_of(findings: pl.DataFrame, daily_budget: int) -> pl.DataFrame:
 def incidents_of(findings: pl.DataFrame, explainer: Explainer) -> list[Incident]:
     """Strongest first. `findings` are whole stories from `stories_of`."""
     stories: dict[str, list[Row]] = defaultdict(list)
-    for row in findings.iter_rows(named=True):
+    # Only a lead is explained, and a scene as Python numbers takes 8 kB.
+    is_lead = pl.col("incident").is_first_distinct()
+    for row in findings.with_columns(pl.when(is_lead).then("seen")).iter_rows(named=True):
         stories[row["incident"]].append(row)
     incidents = [_incident(story, explainer) for story in stories.values()]
     return sorted(incidents, key=lambda incident: (-incident.log_odds, incident.start, incident.id))

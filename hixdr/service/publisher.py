@@ -44,6 +44,8 @@ class Scope(Enum):
 
 class _Print(NamedTuple):
     log_odds: float
+    # How many of its findings are worth reading, a hash of which they are, and a hash of all.
+    strong: int
     gist: int
     whole: int
 
@@ -119,26 +121,38 @@ class Publisher:
         }
 
     def _write(self, stories: pl.DataFrame, ids: Sequence[str], prints: Mapping[str, _Print]) -> None:
-        for start in range(0, len(ids), _AT_ONCE):
-            self._write_batch(stories.filter(pl.col("incident").is_in(ids[start : start + _AT_ONCE])), prints)
-
-    def _write_batch(self, stories: pl.DataFrame, prints: Mapping[str, _Print]) -> None:
-        incidents = self._policy.advise(incidents_of(stories, self._explainer))
-        wanted = {incident.id: self._uncopied(incident) for incident in incidents}
+        parts = [
+            stories.filter(pl.col("incident").is_in(ids[start : start + _AT_ONCE]))
+            for start in range(0, len(ids), _AT_ONCE)
+        ]
+        batches = [self._policy.advise(incidents_of(part, self._explainer)) for part in parts]
+        wanted = {incident.id: self._uncopied(incident) for batch in batches for incident in batch}
+        # For all at once, since each fetch may unpack every part of the logs.
         lines = self._fetch({origin for origins in wanted.values() for origin in origins})
+        copies = {id: {origin: lines[origin] for origin in origins} for id, origins in wanted.items()}
+        for part, batch in zip(parts, batches, strict=True):
+            self._write_batch(part, batch, copies, prints)
+
+    def _write_batch(
+        self,
+        stories: pl.DataFrame,
+        incidents: Sequence[Incident],
+        lines: Mapping[str, Mapping[int, Original]],
+        prints: Mapping[str, _Print],
+    ) -> None:
         strongest = stories.filter(pl.int_range(pl.len()).over("incident") < _SCENES)
         scenes = strongest.select("incident", "id", "rule", "log_odds", "values", "slot", "seen")
         written = [incident.id for incident in incidents]
         with self._store.transaction():
             for incident in incidents:
-                self._put(incident, {origin: lines[origin] for origin in wanted[incident.id]}, prints)
+                self._put(incident, lines[incident.id], prints)
             self._store.db.executemany(
                 "INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?, ?, ?, ?)",
                 ((*row, bytes(scene)) for *row, scene in scenes.iter_rows()),
             )
             if self._follows:
                 rows = [(id, *prints[id]) for id in written]
-                self._store.db.executemany("INSERT OR REPLACE INTO followed VALUES (?, ?, ?, ?)", rows)
+                self._store.db.executemany("INSERT OR REPLACE INTO followed VALUES (?, ?, ?, ?, ?)", rows)
         self._followed.update((id, prints[id]) for id in written)
 
     def _uncopied(self, incident: Incident) -> list[int]:
@@ -193,7 +207,9 @@ def _prints(stories: pl.DataFrame) -> dict[str, _Print]:
     scaled = (pl.col("log_odds", "adds") * 1e6).cast(pl.Int64).name.keep()
     every = joint_id("key", "opened", "start", "end", "records", "span_records", "dropped", "log_odds", "adds")
     rows = stories.with_columns(gist=strong).with_columns(scaled).with_columns(whole=every)
-    prints = rows.group_by("incident").agg(pl.first("total"), pl.col("gist", "whole").bitwise_xor())
+    prints = rows.group_by("incident").agg(
+        pl.first("total"), (pl.col("gist") != 0).sum().alias("strong"), pl.col("gist", "whole").bitwise_xor()
+    )
     return {id: _Print(*rest) for id, *rest in prints.sort("total", "incident", descending=True).iter_rows()}
 
 
@@ -202,6 +218,8 @@ def _is_due(last: _Print | None, now: _Print, scope: Scope) -> bool:
         return last != now
     if last is None:
         return now.log_odds >= _MEDIUM
+    if now.strong > last.strong:
+        return True
     is_other_severity = severity_of(last.log_odds) != severity_of(now.log_odds)
     if now.log_odds >= _MEDIUM and now.log_odds > last.log_odds + (0 if is_other_severity else _NOTABLE_RISE):
         return True

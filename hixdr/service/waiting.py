@@ -51,8 +51,8 @@ class Waiting:
             self.frames = [frame for frame in self.frames if len(frame) >= _SMALL_FRAME] + [small] * bool(len(small))
 
     def times(self) -> np.ndarray:
-        """Of all records, in order."""
-        return np.sort(np.concatenate([frame[SEEN].to_numpy() for frame in self.placed()]))
+        """Of all records, in order. They are in long runs already, which a stable sort merges."""
+        return np.sort(np.concatenate([frame[SEEN].to_numpy() for frame in self.placed()]), kind="stable")
 
     def placed(self) -> list[pl.DataFrame]:
         """All records, for `in_order`. Those of a log in no order are placed by their own ends, as in a scan."""

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from hixdr.adapters.lines import as_original
 from hixdr.adapters.zeek_tsv import Header
 from hixdr.schema import POSITION_BITS, split_origin
@@ -67,13 +69,15 @@ def originals(store: Store, origins: Iterable[int]) -> dict[int, Original]:
         wanted[log].append(position)
     found = {}
     for log, positions in wanted.items():
-        name, before, lines = described(store, log).path, 0, list[bytes]()
+        name, before, lines, starts = described(store, log).path, 0, b"", np.zeros(1, np.int64)
         for position in positions:
-            if position > before + len(lines):
+            if position - before >= len(starts):
                 query = "SELECT * FROM journal WHERE log = ? AND lines_before < ? ORDER BY lines_before DESC LIMIT 1"
                 if row := store.db.execute(query, [log, position]).fetchone():
-                    before, lines = row["lines_before"], _entry(row).text.split(b"\n")[:-1]
-            text = as_original(lines[position - before - 1]) if before < position <= before + len(lines) else None
+                    before, lines = row["lines_before"], _entry(row).text
+                    starts = np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1)
+            line = position - before
+            text = as_original(lines[starts[line - 1] : starts[line] - 1]) if 0 < line < len(starts) else None
             found[log << POSITION_BITS | position] = Original(name, "line", text)
     return found
 

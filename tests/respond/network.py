@@ -24,6 +24,7 @@ PLUGINS = Path(__file__).parents[2] / "plugins"
 SERVER, SERVER6, ADMIN = "10.0.0.20", "fd00:1::20", "10.9.0.2"
 BYSTANDER, INTRUDER, ACCOMPLICE = "198.51.100.10", "203.0.113.9", "192.0.2.66"
 BYSTANDER6, INTRUDER6 = "2001:db8:b::10", "2001:db8:a::9"
+RESPONSE_RULES, EXPLOIT = PLUGINS / "suricata/response/hixdr-response.rules", "/cgi-bin/shell"
 CLIENTS = (BYSTANDER, INTRUDER, ACCOMPLICE, ADMIN, BYSTANDER6, INTRUDER6)
 OUTER_GATEWAY, INNER_GATEWAY = "198.18.0.1", "10.0.0.1"
 PORT = 80
@@ -213,7 +214,13 @@ class Suricata:
         }
         (self.folder / "suricata.yaml").write_text("%YAML 1.1\n---\n" + yaml.safe_dump(settings))
 
-    def start(self, rules=PLUGINS / "suricata/response/hixdr-response.rules"):
+    def with_signature(self):
+        """A file of hixdr's response rules, and a signature of priority 1 for a request of `EXPLOIT`."""
+        signature = f'alert http any any -> any any (msg:"Exploit"; http.uri; content:"{EXPLOIT}"; priority:1; sid:1;)'
+        (self.folder / "all.rules").write_text(f"{RESPONSE_RULES.read_text()}\n{signature}\n")
+        return self.folder / "all.rules"
+
+    def start(self, rules=RESPONSE_RULES):
         said = self.folder / "said"
         with said.open("w") as file:
             options = ["-c", self.folder / "suricata.yaml", "--af-packet", "-S", rules, "-l", self.folder]

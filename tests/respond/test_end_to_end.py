@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from tests import logs
-from tests.respond.network import ACCOMPLICE, BYSTANDER, INTRUDER, INTRUDER6, Hixdr, Suricata
+from tests.respond.network import ACCOMPLICE, BYSTANDER, EXPLOIT, INTRUDER, INTRUDER6, Hixdr, Suricata
 from tests.respond.wazuh import Agent
 from tests.running import eventually
 
@@ -50,6 +50,21 @@ def test_suricata_drops_an_intruder_across_crashes_until_undo_or_expiry(make_net
 
     ended = {(entry.target, entry.status) for entry in hixdr.actions()}
     assert ended == {(INTRUDER, "undone"), (INTRUDER6, "undone"), (ACCOMPLICE, "expired")}
+
+
+def test_the_shipped_rules_and_policy_drop_a_client_that_follows_a_word_list_with_an_exploit(make_network):
+    network = make_network(routed=False)
+    suricata = Suricata(network)
+    suricata.start(suricata.with_signature())
+    hixdr = Hixdr(network, suricata.eve, own_rules=False, suricata_socket=suricata.socket).start()
+
+    with network.bystander():
+        network.scan(INTRUDER, paths=3200)
+        network.gets_through(INTRUDER, path=EXPLOIT)
+        hixdr.action(INTRUDER, "active")
+        network.is_dropped(INTRUDER)
+
+    assert [entry.target for entry in hixdr.actions()] == [INTRUDER]
 
 
 def test_a_forwarded_for_header_gets_no_bystander_blocked(make_network):

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from hixdr.service import intake, pace
+from hixdr.service.run import Service
 from tests import logs
 from tests.behaviours import beacon, browsing, port_scan
 from tests.conftest import ROOT
@@ -102,6 +103,22 @@ def test_a_grave_alert_is_an_incident_before_its_window_closes_and_its_line_outl
     assert (found.incident.host, found.status) == (SERVER, "open")
     assert '"description": "Rootkit found"' in hixdr("incidents", found.incident.id, "--state", service.state).out
     service.wait_for(found.incident.id)
+
+
+def test_a_grave_alert_that_joins_a_stored_incident_does_not_wait_for_a_preview(service, hixdr, monkeypatch):
+    service.configure(daily_budget=1)
+    service.append(
+        [signature(n * HOUR, 1_000_001 + n, src=f"10.0.0.{30 + n}", dst=f"192.0.2.{n + 1}") for n in range(2)]
+    )
+    hixdr(*service.arguments, "--until-idle", "0")
+    for name in ("_conclude", "_judge"):
+        monkeypatch.setattr(Service, name, lambda _: None)
+
+    service.append([signature(5 * HOUR, 1_000_009, src="10.0.0.39", dst="192.0.2.99")])
+    hixdr(*service.arguments, "--until-idle", "0")
+
+    [group] = service.stored("status = 'open'")
+    assert "192.0.2.99" in group.incident.peers
 
 
 def test_a_second_instance_on_the_same_state_is_refused(service, hixdr):

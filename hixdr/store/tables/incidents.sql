@@ -68,6 +68,7 @@ CREATE INDEX members_by_incident ON members (incident);
 CREATE TABLE followed (
     incident TEXT PRIMARY KEY REFERENCES incidents ON DELETE CASCADE,
     log_odds REAL NOT NULL,
+    strong INTEGER NOT NULL,
     gist INTEGER NOT NULL,
     whole INTEGER NOT NULL
 ) WITHOUT ROWID;
