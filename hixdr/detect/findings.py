@@ -42,6 +42,8 @@ def extend_findings(memory: Memory, results: pl.DataFrame) -> pl.DataFrame:
     )
     peaks = rows.sort("episode", *strength, "window").unique("episode", keep="last", maintain_order=True)
     findings = peaks.drop(whole.columns[1:]).join(whole, on="episode", maintain_order="left")
+    # Text is copied, since a view of it would keep the whole batch's text in memory for as long as the finding.
+    findings = findings.with_columns(pl.col(pl.String) + "")
     latest = findings.unique("key", keep="last", maintain_order=True)
     memory.tables["findings"] = pl.concat([stored.filter(~touched), latest.select(results.columns)], rechunk=True)
     return findings.filter("new").select(results.columns)

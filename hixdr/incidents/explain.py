@@ -1,5 +1,6 @@
 """Say why an incident scores as it does: by feature, by model and by source, and what would have made it low."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class _Lead(NamedTuple):
     """All that the dear part of an explanation depends on."""
 
     rule: str
-    values: tuple[tuple[str, float], ...]
+    values: str
     seen: bytes
     slot: int | None
     is_read: bool
@@ -56,7 +57,7 @@ class Explainer:
         """The first of the story's rows is its lead."""
         rules, row = self.detector.rules, story[0]
         is_read = row["log_odds"] >= SEVERITIES["medium"]
-        lead = _Lead(row["rule"], tuple(row["values"].items()), bytes(row["seen"]), row["slot"], is_read)
+        lead = _Lead(row["rule"], row["values"], bytes(row["seen"]), row["slot"], is_read)
         base, parts, models, change = self._of_lead(lead)
         parts = parts + [
             (
@@ -78,7 +79,7 @@ class Explainer:
 
     def _explain_lead(self, lead: _Lead) -> tuple[float, list[tuple[str, Attribution]], dict[str, float], str | None]:
         detector = self.detector
-        rule, values, seen = detector.rules[lead.rule], dict(lead.values), np.array(list(lead.seen), np.uint8)
+        rule, values, seen = detector.rules[lead.rule], json.loads(lead.values), np.array(list(lead.seen), np.uint8)
         base, shares = BASE, defaultdict(float, shapley_values(rule, values))
         models = {name: shares[name] for name in MODELS if name not in ("kept", "held")}
         models = {"rules": sum(shares.values()) - sum(models.values()), **models}

@@ -57,8 +57,8 @@ def incidents_of(findings: pl.DataFrame, explainer: Explainer) -> list[Incident]
     return sorted(incidents, key=lambda incident: (-incident.log_odds, incident.start, incident.id))
 
 
-def _incident(rows: Sequence[Row], explainer: Explainer) -> Incident:
-    rules, story = explainer.detector.rules, [row | {"values": json.loads(row["values"])} for row in rows]
+def _incident(story: Sequence[Row], explainer: Explainer) -> Incident:
+    rules = explainer.detector.rules
     callers = Counter(peer for _, peer in {(row["asset"], row["peer_address"]) for row in story})
     findings = tuple(_finding(row, rules[row["rule"]], callers[row["peer_address"]] == 1) for row in story)
     lead, log_odds = findings[0], story[0]["total"]
@@ -102,7 +102,9 @@ def _finding(row: Row, rule: SoftRule, only_caller: bool) -> Finding:
         severity=severity_of(row["log_odds"]),
         records=records,
         techniques=_distinct([*(row["techniques"] or ()), *rule.techniques]),
-        summary=summarise(rule, row, records, alone=only_caller and bool(row["alone_among"])),
+        summary=summarise(
+            rule, row | {"values": json.loads(row["values"])}, records, alone=only_caller and bool(row["alone_among"])
+        ),
         evidence=tuple(dict.fromkeys([*row["early_sample"], *row["sample"]])),
         user=row["user"],
         sensor_rule=row["sensor_rule"],

@@ -10,7 +10,7 @@ from hixdr.service.waiting import Waiting
 # A step has a fixed cost, so it takes this many records. The slack is for logs that are written a little later.
 _STEP_ROWS, _SLACK_ROWS = 160_000, 40_000
 # From here on only the earliest log is read, and from there on no log is waited for.
-FULL_ROWS, MOST_ROWS = 260_000, 600_000
+FULL_ROWS, MOST_ROWS = 230_000, 600_000
 _REMEMBERED_ALERTS = 10_000
 
 

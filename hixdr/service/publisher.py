@@ -27,7 +27,9 @@ _MEDIUM = SEVERITIES["medium"]
 _FOLLOWED, _FOLLOWED_IF_LOW = (days * 86_400 * MICROS for days in (30, 8))
 # In log-odds. It may change what the policy does, so it is stored at once.
 _NOTABLE_RISE = 0.1
-_AT_ONCE = 200  # incidents in one transaction
+# Nine tenths of a finding, and needed only to write it.
+_BULKY = ("values", "seen")
+_AT_ONCE = 100  # incidents in one transaction
 # Of this many findings, the lines are copied and the scenes kept. The Internet's noise has thousands.
 _COPIED, _COPIED_IF_LOW, _SCENES = 500, 20, 8
 # When incidents become one, it gets the first of these that any of them had.
@@ -74,8 +76,8 @@ class Publisher:
         heirs = {} if scope is Scope.PARTIAL else self._heirs(stories, prints, scope)
         inherit = set(heirs.values())
         due = [id for id, now in prints.items() if id in inherit or _is_due(self._followed.get(id), now, scope)]
-        if stories is not None:
-            self._write(stories, due, prints)
+        if findings is not None and stories is not None:
+            self._write(findings, stories, due, prints)
         if gone := [id for id in heirs if id in self._followed]:
             with self._store.transaction():
                 for id in gone:
@@ -89,7 +91,7 @@ class Publisher:
         kept_for = pl.when(pl.col("total") < _MEDIUM).then(_FOLLOWED_IF_LOW).otherwise(_FOLLOWED)
         is_over = pl.max("end").over("incident") < now - kept_for
         prints, over = _prints(stories), stories.filter(is_over)["incident"].unique().to_list()
-        self._write(stories, [id for id in over if self._followed.get(id) != prints[id]], prints)
+        self._write(findings, stories, [id for id in over if self._followed.get(id) != prints[id]], prints)
         self._let_go(over)
         going_on = stories.filter(~is_over)["id"].implode()
         return findings.filter(pl.col("end") < now - _FOLLOWED_IF_LOW, ~pl.col("id").is_in(going_on))["id"]
@@ -103,7 +105,7 @@ class Publisher:
 
     def _stories(self, findings: pl.DataFrame) -> pl.DataFrame:
         """Marks and allow entries also hold for what was found before they were made."""
-        known = findings.filter(pl.col("rule").is_in(list(self._explainer.detector.rules)))
+        known = findings.drop(_BULKY).filter(pl.col("rule").is_in(list(self._explainer.detector.rules)))
         return stories_of(self._allowlist.spare_found(known), self._budget)
 
     def _heirs(self, stories: pl.DataFrame | None, prints: Mapping[str, _Print], scope: Scope) -> dict[str, str | None]:
@@ -120,9 +122,13 @@ class Publisher:
             for id in gone
         }
 
-    def _write(self, stories: pl.DataFrame, ids: Sequence[str], prints: Mapping[str, _Print]) -> None:
+    def _write(
+        self, findings: pl.DataFrame, stories: pl.DataFrame, ids: Sequence[str], prints: Mapping[str, _Print]
+    ) -> None:
         parts = [
-            stories.filter(pl.col("incident").is_in(ids[start : start + _AT_ONCE]))
+            stories.filter(pl.col("incident").is_in(ids[start : start + _AT_ONCE])).join(
+                findings.select("id", *_BULKY), on="id", how="left", maintain_order="left"
+            )
             for start in range(0, len(ids), _AT_ONCE)
         ]
         batches = [self._policy.advise(incidents_of(part, self._explainer)) for part in parts]
