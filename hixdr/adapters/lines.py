@@ -1,5 +1,9 @@
 """Frames of numbered lines: an origin and the text."""
 
+from bisect import bisect
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
 from hixdr.adapters.parsed import ORIGIN
@@ -16,10 +20,15 @@ def numbered(text: bytes, origins: pl.Series) -> pl.DataFrame:
     return pl.read_lines(text, name=LINE).slice(added).with_columns(origins.alias(ORIGIN))
 
 
-def as_original(line: bytes) -> str:
-    """The line as an incident shows it."""
-    text = line.decode().removesuffix("\r")
-    return text if len(text) <= LONGEST_ORIGINAL else text[:LONGEST_ORIGINAL] + "…"
+def originals_in(text: bytes, lines_before: int, positions: Sequence[int]) -> dict[int, str]:
+    """Those of the sorted `positions` that lie in these whole lines, as an incident shows them."""
+    starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
+    found = {}
+    for position in positions[bisect(positions, lines_before) : bisect(positions, lines_before + len(starts) - 1)]:
+        start, end = starts[position - lines_before - 1 :][:2]
+        line = text[start : end - 1].decode().removesuffix("\r")
+        found[position] = line if len(line) <= LONGEST_ORIGINAL else line[:LONGEST_ORIGINAL] + "…"
+    return found
 
 
 def as_plain_text(text: bytes) -> tuple[bytes, int]:

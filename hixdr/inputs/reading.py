@@ -18,7 +18,7 @@ import polars as pl
 
 from hixdr import schema
 from hixdr.adapters import sections
-from hixdr.adapters.lines import as_original
+from hixdr.adapters.lines import originals_in
 from hixdr.adapters.parsed import Parsed
 from hixdr.adapters.sections import Section, Splitter
 from hixdr.adapters.tally import Tally
@@ -88,7 +88,7 @@ class Reading:
             if stream := _open(file, Tally("")):
                 with stream:
                     if files.identity(os.fstat(stream.fileno())) == file.identity:
-                        for position, line in _pick(self._chunks(stream, Tally("")), positions):
+                        for position, line in _pick(self._chunks(stream, Tally("")), positions).items():
                             texts[log << schema.POSITION_BITS | position] = line
         return texts
 
@@ -147,16 +147,12 @@ def _open(file: files.LogFile, tally: Tally) -> BufferedReader | None:
         return None
 
 
-def _pick(chunks: Iterable[bytes], positions: set[int]) -> Iterator[tuple[int, str]]:
-    waiting = sorted(positions, reverse=True)
-    passed = 0
+def _pick(chunks: Iterable[bytes], positions: set[int]) -> dict[int, str]:
+    wanted, found, passed = sorted(positions), dict[int, str](), 0
     for chunk in chunks:
         before, passed = passed, passed + sections.count_lines(chunk)
-        if waiting[-1] > passed:
-            continue
-        lines = chunk.split(b"\n")
-        while waiting and waiting[-1] <= passed:
-            position = waiting.pop()
-            yield position, as_original(lines[position - before - 1])
-        if not waiting:
-            return
+        if wanted[len(found)] <= passed:
+            found |= originals_in(chunk, before, wanted)
+        if len(found) == len(wanted):
+            break
+    return found

@@ -7,9 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from hixdr.adapters.lines import as_original
+from hixdr.adapters.lines import originals_in
 from hixdr.adapters.zeek_tsv import Header
 from hixdr.schema import POSITION_BITS, split_origin
 from hixdr.store.database import Store
@@ -20,6 +18,8 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+_HOLDING = "SELECT * FROM journal WHERE log = ? AND lines_before < ? ORDER BY lines_before DESC LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -69,16 +69,11 @@ def originals(store: Store, origins: Iterable[int]) -> dict[int, Original]:
         wanted[log].append(position)
     found = {}
     for log, positions in wanted.items():
-        name, before, lines, starts = described(store, log).path, 0, b"", np.zeros(1, np.int64)
+        name, texts = described(store, log).path, dict[int, str]()
         for position in positions:
-            if position - before >= len(starts):
-                query = "SELECT * FROM journal WHERE log = ? AND lines_before < ? ORDER BY lines_before DESC LIMIT 1"
-                if row := store.db.execute(query, [log, position]).fetchone():
-                    before, lines = row["lines_before"], _entry(row).text
-                    starts = np.append(0, np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1)
-            line = position - before
-            text = as_original(lines[starts[line - 1] : starts[line] - 1]) if 0 < line < len(starts) else None
-            found[log << POSITION_BITS | position] = Original(name, "line", text)
+            if position not in texts and (row := store.db.execute(_HOLDING, [log, position]).fetchone()):
+                texts |= originals_in(_entry(row).text, row["lines_before"], positions)
+            found[log << POSITION_BITS | position] = Original(name, "line", texts.get(position))
     return found
 
 
