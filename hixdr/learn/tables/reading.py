@@ -22,6 +22,7 @@ _HARMLESS_LABELS = ("normal", "benign", "0", "false", "no")
 _FAMILY_OF = {attack: family for family, attacks in NSL_KDD["families"].items() for attack in attacks}
 _ROW_NUMBER = re.compile(r"id|index|unnamed: \d+|__index_level_\d+__|(\.\d+)?")
 _MISSING = ["-", "?", "na", "n/a", "#n/a", "nan", "none", "null"]
+_DECIMAL_COMMA = r"^-?\d+,\d+$"
 _GROUPED = r"^-?[1-9]\d{0,2}(([,'\s]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+)$"
 _LEAST_NUMERIC = 0.9
 
@@ -155,7 +156,7 @@ def _typed(cells: pl.Series, numeric: bool | None, where: str, warn: Callable[[s
         numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         # 1,234 is a fraction only where other cells show that the comma is a decimal mark.
         grouped = odd.filter(odd.str.contains(_GROUPED))
-        if len(grouped) and (len(grouped) == len(odd) or not grouped.str.contains(r"^-?\d+,\d+$").all()):
+        if len(grouped) and (len(grouped) == len(odd) or not grouped.str.contains(_DECIMAL_COMMA).all()):
             raise _has_separators(grouped, where)
     words = cells.filter(numbers.is_null() & ~cells.is_in(_MISSING))
     is_numeric = numbers.count() >= _LEAST_NUMERIC * (numbers.count() + len(words))
@@ -170,7 +171,7 @@ def _typed(cells: pl.Series, numeric: bool | None, where: str, warn: Callable[[s
 
 def _refuse_thousands_points(columns: Sequence[pl.Series], where: str) -> None:
     """Beside decimal commas, 2.508 is seldom a fraction."""
-    if any(cells.str.contains(r"^-?\d+,\d+$").any() for cells in columns):
+    if any(cells.str.contains(_DECIMAL_COMMA).any() for cells in columns):
         for cells in columns:
             if len(grouped := cells.filter(cells.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$"))):
                 raise _has_separators(grouped, where)
